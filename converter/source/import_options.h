@@ -1,0 +1,28 @@
+// Which part of a source model to import.
+#pragma once
+
+#include <string>
+
+#include "ir/type.h"
+
+namespace liteconv {
+
+// A size that is left to run time.
+inline constexpr int64_t kDynamicSize = -1;
+
+struct InputShape {
+  std::string name;
+  Ints sizes;
+};
+
+struct ImportOptions {
+  // Where to cut the graph, in the order of the result. Inferred when empty.
+  List<std::string> inputs;
+  List<std::string> outputs;
+  List<InputShape> shapes;
+  // For a SavedModel. By default, every signature of "serve".
+  std::string signature;
+  List<std::string> tags;
+};
+
+}  // namespace liteconv

@@ -1,0 +1,72 @@
+#include "ir/build.h"
+
+#include "ir/axes.h"
+#include "ir/fold_dims.h"
+#include "ir/limits.h"
+#include "ir/ops/leaves.h"
+
+namespace liteconv {
+namespace {
+
+// Folding may not spell out a constant that is far larger than what the source holds.
+bool IsSmallEnough(const Node& node, const List<Tensor>& operands) {
+  if (node.op().Has(kView)) return true;
+  int64_t stored = 0;
+  int64_t walked = 0;
+  Dims computed;
+  for (const Tensor& operand : operands) {
+    const Tensor compact = operand.Compact();
+    stored += compact.count();
+    walked = std::max(walked, operand.count());
+    if (node.op().Has(kElementwise)) computed = BroadcastShapes(computed, ToDims(compact.sizes()));
+  }
+  const int64_t work = node.op().Has(kElementwise)
+                           ? ElementCount(Sizes(computed))
+                           : std::max(walked, ElementCount(Sizes(node.shape())));
+  return work <= std::max(stored, limits::kFoldedElements);
+}
+
+Values FoldConstants(const Node& node) {
+  if (!node.operands().All([](Value value) { return value.constant() != nullptr; }) ||
+      !node.attrs().is_static() || !IsStatic(node.shape())) {
+    return {};
+  }
+  const List<Tensor> operands = node.operands().Map([](Value value) { return *value.constant(); });
+  if (!IsSmallEnough(node, operands)) return {};
+  return node.op().Evaluate(operands, node.attrs()).Map([&](const Tensor& tensor) {
+    return Constant(node.graph(), tensor);
+  });
+}
+
+}  // namespace
+
+Values Fold(const Node& node) {
+  if (!node.op().evaluate || node.Is(ops::kConstant)) return {};
+  if (node.op().Has(kIdleIfSameType) && node.type() == node.operand(0).type()) {
+    return {node.operand(0)};
+  }
+  if (node.results().size() == 1 && node.shape().Contains(0) && IsStatic(node.shape())) {
+    return {Constant(node.graph(), Tensor(node.type().dtype, Sizes(node.shape()), {}))};
+  }
+  if (Values constants = FoldConstants(node); !constants.empty()) return constants;
+  const Value dims = FoldDims(node);
+  return dims ? Values{dims} : Values();
+}
+
+Values BuildAll(Graph& graph, const Op& op, const Values& operands, Attrs attrs) {
+  Node& node = graph.Add(op, operands, std::move(attrs));
+  Values folded = Fold(node);
+  if (folded.empty()) return node.results();
+  graph.Erase(node);
+  return folded;
+}
+
+Value Build(const Op& op, const Values& operands, Attrs attrs) {
+  return BuildAll(operands[0].graph(), op, operands, std::move(attrs))[0];
+}
+
+Value Rebuild(const Node& node, const Values& operands, const Attrs& changes) {
+  return Build(node.op(), operands, node.attrs().With(changes));
+}
+
+}  // namespace liteconv

@@ -1,0 +1,36 @@
+// Scalar functions that have no op of their own, spelt out once for all formats.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace liteconv {
+
+Value Square(Value x);
+Value Reciprocal(Value x);
+Value Log1p(Value x);
+Value Expm1(Value x);
+Value Erfc(Value x);
+Value Truncate(Value x);
+// The remainder with the dividend's sign.
+Value TruncatedMod(Value a, Value b);
+
+Value Tan(Value x);
+Value Asin(Value x);
+Value Acos(Value x);
+Value Atan(Value x);
+Value Sinh(Value x);
+Value Cosh(Value x);
+Value Asinh(Value x);
+Value Acosh(Value x);
+Value Atanh(Value x);
+
+Value IsNan(Value x);
+Value IsInf(Value x);
+Value IsFinite(Value x);
+
+Value Softplus(Value x);
+Value Softsign(Value x);
+// x where it is positive, else alpha * (exp(x) - 1).
+Value Elu(Value x, double alpha);
+
+}  // namespace liteconv

@@ -1,0 +1,154 @@
+// A typed SSA graph with use lists. Inputs and outputs are nodes, so an output counts as a use.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "ir/op.h"
+
+namespace liteconv {
+
+class Graph;
+class Node;
+
+struct Use {
+  Node* user;
+  int64_t operand;
+};
+
+// One result of a node.
+class Value {
+ public:
+  Value() = default;
+  Value(Node* node, int64_t index) : node_(node), index_(index) {}
+
+  explicit operator bool() const { return node_ != nullptr; }
+  Node& node() const;
+  int64_t index() const { return index_; }
+  Graph& graph() const;
+
+  const Type& type() const;
+  DType dtype() const { return type().dtype; }
+  const Dims& shape() const { return type().shape; }
+  int64_t rank() const { return shape().size(); }
+  // A negative axis counts from the end.
+  Dim dim(int64_t axis) const;
+
+  const List<Use>& uses() const;
+  bool HasOneUse() const { return uses().size() == 1; }
+  // The defining node if it applies `op`, else null.
+  const Node* DefinedBy(const Op& op) const;
+  // Null unless the value is a constant.
+  const Tensor* constant() const;
+
+  friend bool operator==(Value a, Value b) = default;
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, Value value) {
+    return Hash::combine(std::move(hash), value.node_, value.index_);
+  }
+
+ private:
+  Node* node_ = nullptr;
+  int64_t index_ = 0;
+};
+
+using Values = List<Value>;
+
+class Node {
+ public:
+  const Op& op() const { return *op_; }
+  bool Is(const Op& op) const { return op_ == &op; }
+  Graph& graph() const { return *graph_; }
+  // Dense, and in order of creation.
+  int64_t id() const { return id_; }
+  // The source node that this one came from; for an input or output, its name.
+  const std::string& name() const { return name_; }
+  bool is_erased() const { return op_ == nullptr; }
+  bool is_unused() const;
+
+  const Values& operands() const { return operands_; }
+  Value operand(int64_t index) const { return operands_[index]; }
+  const Attrs& attrs() const { return attrs_; }
+  template <typename T>
+  const T& operator[](const Key<T>& key) const {
+    return attrs_[key];
+  }
+
+  Value result(int64_t index = 0) const { return {const_cast<Node*>(this), index}; }
+  Values results() const;
+  const Type& type() const { return results_[0].type; }
+  const Dims& shape() const { return type().shape; }
+
+ private:
+  friend class Graph;
+  friend class Value;
+
+  struct Result {
+    Type type;
+    List<Use> uses;
+  };
+
+  Graph* graph_ = nullptr;
+  const Op* op_ = nullptr;
+  int64_t id_ = 0;
+  std::string name_;
+  Values operands_;
+  // Where each operand's use list has this node, so that a use is dropped in constant time.
+  Ints use_positions_;
+  Attrs attrs_;
+  List<Result> results_;
+};
+
+// For messages: the source node, the op and its operands' types.
+std::string Describe(const Node& node);
+
+class Graph {
+ public:
+  explicit Graph(std::string name) : name_(std::move(name)) {}
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  // The signature's key.
+  const std::string& name() const { return name_; }
+  const List<Node*>& inputs() const { return inputs_; }
+  const List<Node*>& outputs() const { return outputs_; }
+
+  Value AddInput(const std::string& name, const Type& type);
+  void AddOutput(const std::string& name, Value value);
+  // Infers the result types and nothing more; Build() also folds.
+  Node& Add(const Op& op, const Values& operands, Attrs attrs);
+  // Names the nodes that are added from now on.
+  void set_origin(std::string name) { origin_ = std::move(name); }
+
+  void SetOperand(Node& user, int64_t operand, Value value);
+  void ReplaceUses(Value from, Value to);
+  // The node must be unused. It stays addressable, as an erased node.
+  void Erase(Node& node);
+  // Erases every node that no output needs.
+  void EraseUnused();
+  // Gives an input another type. It must be unused.
+  void Retype(Node& input, const Type& type);
+
+  // The inputs and all that the outputs need, each node after its operands.
+  List<Node*> InOrder() const;
+  // One more than the highest id.
+  int64_t id_limit() const { return static_cast<int64_t>(nodes_.size()); }
+  Node& node(int64_t id) { return nodes_[id]; }
+
+ private:
+  Node& NewNode(const Op& op, const Values& operands, const List<Type>& types, std::string name);
+  static void Link(Node& user, int64_t operand);
+  static void Unlink(Node& user, int64_t operand);
+
+  std::string name_;
+  std::string origin_;
+  std::deque<Node> nodes_;
+  List<Node*> inputs_;
+  List<Node*> outputs_;
+};
+
+// One graph per signature.
+using Module = List<std::unique_ptr<Graph>>;
+
+}  // namespace liteconv

@@ -1,0 +1,38 @@
+#include "ir/op.h"
+
+#include "ir/axes.h"
+#include "ir/limits.h"
+
+namespace liteconv {
+namespace {
+
+List<const Op*>& Registry() {
+  static List<const Op*> ops;
+  return ops;
+}
+
+}  // namespace
+
+Op::Op(OpDefinition definition) : OpDefinition(std::move(definition)) {
+  Registry().push_back(this);
+}
+
+const List<const Op*>& AllOps() { return Registry(); }
+
+List<Type> Op::Infer(const List<Type>& types, const Attrs& attrs) const {
+  Require(operands == kVariadic ? !types.empty() : types.size() == operands, name, " cannot take ",
+          types.size(), " operands");
+  for (const AttrKey* key : keys) attrs.Find(*key);
+  Require(attrs.all().size() == keys.size(), name, " has an attribute too many");
+  return infer({types, attrs});
+}
+
+List<Tensor> Op::Evaluate(const List<Tensor>& tensors, const Attrs& attrs) const {
+  const List<Type> types =
+      Infer(tensors.Map([](const Tensor& tensor) { return tensor.type(); }), attrs);
+  const Ints sizes = Sizes(types[0].shape);
+  if (types.size() == 1 && ElementCount(sizes) == 0) return {Tensor(types[0].dtype, sizes, {})};
+  return evaluate({{tensors, attrs}, types[0].dtype, sizes});
+}
+
+}  // namespace liteconv

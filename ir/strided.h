@@ -1,0 +1,22 @@
+// The loops that touch weights. Strides count elements and may be zero or negative; sources
+// need not be aligned.
+#pragma once
+
+#include <cstddef>
+
+#include "ir/list.h"
+
+namespace liteconv {
+
+// Writes the elements at `source` to `out` in row-major order.
+void CopyStrided(const std::byte* source, const Ints& extents, const Ints& strides, int64_t width,
+                 std::byte* out);
+
+// Multiplies the row-major floats at `out` by the floats at `factors`.
+void MultiplyStrided(const std::byte* factors, const Ints& extents, const Ints& strides,
+                     std::byte* out);
+
+// Strides that walk the same elements in the same order with `new_extents`, if there are any.
+bool Restride(const Ints& extents, const Ints& new_extents, Ints& strides);
+
+}  // namespace liteconv

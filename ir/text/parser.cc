@@ -1,0 +1,235 @@
+#include "ir/text/parser.h"
+
+#include <charconv>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/axes.h"
+#include "ir/evaluator.h"
+#include "ir/limits.h"
+#include "ir/ops/leaves.h"
+#include "ir/text/lexer.h"
+#include "ir/verifier.h"
+
+namespace liteconv {
+namespace {
+
+template <typename Named>
+const Named& FindByName(const List<const Named*>& all, std::string_view name,
+                        std::string_view kind) {
+  for (const Named* each : all) {
+    if (each->name == name) return *each;
+  }
+  Refuse("there is no ", kind, ' ', Quote(name),
+         Suggestion(name, all.Map([](const Named* each) { return std::string(each->name); })));
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : lexer_(text) {}
+
+  Module ParseModule() {
+    Module module;
+    InContext([&] { return Cat("line ", statement_line_ > 0 ? statement_line_ : lexer_.line()); },
+              [&] {
+                do {
+                  module.push_back(ParseGraph());
+                } while (!lexer_.token().empty());
+              });
+    return module;
+  }
+
+ private:
+  std::unique_ptr<Graph> ParseGraph() {
+    lexer_.Expect("graph");
+    auto graph = std::make_unique<Graph>(lexer_.TakeName());
+    graph_ = graph.get();
+    values_.clear();
+    lexer_.Expect("{");
+    while (!lexer_.Accept("}")) {
+      statement_line_ = lexer_.line();
+      ParseStatement();
+      statement_line_ = 0;
+    }
+    Verify(*graph);
+    return graph;
+  }
+
+  void ParseStatement() {
+    if (lexer_.Accept("input")) {
+      const std::string name = lexer_.TakeName();
+      lexer_.Expect(":");
+      Define(Quote(name), graph_->AddInput(name, ParseType()));
+    } else if (lexer_.Accept("output")) {
+      const std::string name = lexer_.TakeName();
+      lexer_.Expect("=");
+      graph_->AddOutput(name, ParseOperand());
+    } else {
+      ParseNode();
+    }
+  }
+
+  void ParseNode() {
+    List<std::string> names;
+    do {
+      if (!lexer_.token().starts_with('%')) lexer_.Expected("input, output, a %value or }");
+      names.emplace_back(lexer_.Take());
+    } while (lexer_.Accept(","));
+    lexer_.Expect("=");
+    const Op& op = FindByName(AllOps(), lexer_.TakeName(), "op");
+    Values operands;
+    List<Attr> attrs;
+    ParseList("(", ")", [&] {
+      Lexer ahead = lexer_;
+      ahead.Take();
+      if (ahead.token() != "=") return operands.push_back(ParseOperand());
+      const AttrKey& key = FindByName(op.keys, lexer_.TakeName(), Cat(op.name, " attribute"));
+      lexer_.Take();
+      attrs.push_back({&key, key.example()});
+      std::visit([&](auto& value) { ParseInto(value); }, attrs.back().value);
+    });
+    List<Type> declared;
+    while (lexer_.Accept(declared.empty() ? ":" : ",")) declared.push_back(ParseType());
+    graph_->set_origin(lexer_.Accept("@") ? lexer_.TakeName() : "");
+
+    const Values results = graph_->Add(op, operands, Attrs(attrs)).results();
+    Require(names.size() == results.size(), op.name, " has ", results.size(), " results");
+    for (int64_t i = 0; i < results.size(); ++i) Define(names[i], results[i]);
+    for (int64_t i = 0; i < declared.size(); ++i) {
+      Require(AreCompatible(declared[i], results[i].type()), names[i], " is declared as ",
+              declared[i], ", but is ", results[i].type());
+    }
+  }
+
+  void Define(const std::string& name, Value value) {
+    Require(values_.emplace(name, value).second, name, " is defined twice");
+  }
+
+  Value ParseOperand() {
+    if (ParseDType(lexer_.token())) return Constant(*graph_, ParseTensor());
+    const std::string name =
+        lexer_.token().starts_with('%') ? std::string(lexer_.Take()) : Quote(lexer_.TakeName());
+    const auto found = values_.find(name);
+    Require(found != values_.end(), name, " is not defined above");
+    return found->second;
+  }
+
+  template <typename ParseItem>
+  void ParseList(std::string_view open, std::string_view close, const ParseItem& parse_item) {
+    lexer_.Expect(open);
+    while (!lexer_.Accept(close)) {
+      parse_item();
+      if (lexer_.token() != close) lexer_.Expect(",");
+    }
+  }
+
+  template <typename T>
+  T ParseAs() {
+    T value{};
+    ParseInto(value);
+    return value;
+  }
+
+  template <typename T>
+  void ParseInto(List<T>& list) {
+    ParseList("[", "]", [&] { list.push_back(ParseAs<T>()); });
+  }
+
+  template <typename Number>
+    requires std::is_arithmetic_v<Number>
+  void ParseInto(Number& number) {
+    const std::string_view sign = lexer_.Accept("-") ? "-" : "";
+    const std::string text = Cat(sign, lexer_.token());
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size()) {
+      lexer_.Expected(std::integral<Number> ? "an integer" : "a number");
+    }
+    lexer_.Take();
+  }
+
+  void ParseInto(bool& flag) {
+    flag = lexer_.Accept("true");
+    if (!flag && !lexer_.Accept("false")) lexer_.Expected("true or false");
+  }
+
+  void ParseInto(DType& dtype) {
+    const std::optional<DType> parsed = ParseDType(lexer_.token());
+    if (!parsed) lexer_.Expected("an element type such as f32");
+    lexer_.Take();
+    dtype = *parsed;
+  }
+
+  void ParseInto(Tensor& tensor) { tensor = ParseTensor(); }
+  void ParseInto(Dim& dim) { dim = ParseSum(0); }
+
+  Dim ParseSum(int64_t depth) {
+    Require(depth < limits::kNesting, "a size is nested too deeply");
+    Dim sum = 0;
+    do {
+      Dim product = lexer_.Accept("-") ? -1 : 1;
+      do {
+        product = product * ParseFactor(depth);
+      } while (lexer_.Accept("*"));
+      sum = sum + product;
+    } while (lexer_.Accept("+") || lexer_.token() == "-");
+    return sum;
+  }
+
+  Dim ParseFactor(int64_t depth) {
+    if (!lexer_.AtWord()) return ParseAs<int64_t>();
+    const std::string_view word = lexer_.Take();
+    if (!lexer_.Accept("(")) return Dim::Symbol(word);
+    const Dim a = ParseSum(depth + 1);
+    lexer_.Expect(",");
+    const Dim b = ParseSum(depth + 1);
+    lexer_.Expect(")");
+    Require(word == "div" || word == "max" || word == "min", Quote(word),
+            " is not div, max or min");
+    return word == "div" ? FloorDiv(a, b) : word == "max" ? Max(a, b) : Min(a, b);
+  }
+
+  Type ParseType() { return {ParseAs<DType>(), ParseAs<Dims>()}; }
+
+  Tensor ParseTensor() {
+    const auto dtype = ParseAs<DType>();
+    const auto sizes = ParseAs<Ints>();
+    Lexer ahead = lexer_;
+    ahead.Expect("{");
+    Require(ahead.token() != ".", "this constant's values were left out of the text");
+    if (ahead.Accept("random")) {
+      ahead.Expect("}");
+      lexer_ = ahead;
+      Require(ElementCount(sizes) <= limits::kFoldedElements, "a random constant is too large");
+      return RandomTensor(dtype, sizes, next_seed_++);
+    }
+    if (dtype == DType::kF64) return ParseElements<double>(dtype, sizes);
+    return IsFloat(dtype) ? ParseElements<float>(dtype, sizes)
+                          : ParseElements<int64_t>(dtype, sizes);
+  }
+
+  template <typename Wide>
+  Tensor ParseElements(DType dtype, const Ints& sizes) {
+    List<Wide> values;
+    ParseList("{", "}", [&] {
+      values.push_back(ParseAs<Wide>());
+      const auto value = static_cast<double>(values.back());
+      Require(IsFloat(dtype) || (value >= Lowest(dtype) && value <= Highest(dtype)), values.back(),
+              " is out of range for ", dtype);
+    });
+    if (values.size() == 1) return Tensor::Of(dtype, {}, values).Broadcast(sizes);
+    Require(values.size() == ElementCount(sizes), dtype, sizes, " needs ", ElementCount(sizes),
+            " values or one, but has ", values.size());
+    return Tensor::Of(dtype, sizes, values);
+  }
+
+  Lexer lexer_;
+  int64_t statement_line_ = 0;
+  Graph* graph_ = nullptr;
+  absl::flat_hash_map<std::string, Value> values_;
+  uint64_t next_seed_ = 1000;
+};
+
+}  // namespace
+
+Module Parse(std::string_view text) { return Parser(text).ParseModule(); }
+
+}  // namespace liteconv

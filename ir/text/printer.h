@@ -1,0 +1,20 @@
+// Writes the text form, which docs/text-form.md describes.
+#pragma once
+
+#include <string>
+
+#include "ir/graph.h"
+
+namespace liteconv {
+
+struct PrintOptions {
+  // Longer constants are printed as `{...}`, which does not parse.
+  int64_t most_elements = INT64_MAX;
+  bool types = true;
+  bool origins = true;
+};
+
+std::string Print(const Graph& graph, const PrintOptions& options = {});
+std::string Print(const Module& module, const PrintOptions& options = {});
+
+}  // namespace liteconv

@@ -1,0 +1,31 @@
+"""C++ targets with the project's flags, which must also hold inside a consumer's workspace."""
+
+# No fused multiply-add: folded constants are the same bytes on every machine.
+_COPTS = ["-std=c++20", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-ffp-contract=off"]
+
+def liteconv_library(name, **kwargs):
+    """A library of every source file in the package, tests aside."""
+    native.cc_library(
+        name = name,
+        srcs = native.glob(["**/*.cc"], exclude = ["**/*_test.cc"]),
+        hdrs = native.glob(["**/*.h"]),
+        copts = _COPTS,
+        linkstatic = True,
+        **kwargs
+    )
+
+def liteconv_binary(name, **kwargs):
+    """A fully static program."""
+    native.cc_binary(name = name, copts = _COPTS, linkopts = ["-static", "-pthread"], **kwargs)
+
+def liteconv_test(name, deps, **kwargs):
+    """One GoogleTest program of every test file in the package."""
+    native.cc_test(
+        name = name,
+        size = "small",
+        srcs = native.glob(["**/*_test.cc"]),
+        copts = _COPTS + ["-O0"],
+        linkstatic = True,
+        deps = deps + ["@liteconv_system//:gtest"],
+        **kwargs
+    )
