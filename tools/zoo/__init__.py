@@ -1,0 +1,1 @@
+"""Whole architectures, converted by liteconv and by a peer, and compared."""
