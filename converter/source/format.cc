@@ -1,0 +1,183 @@
+#include "converter/source/format.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "converter/source/mapped_file.h"
+#include "converter/source/wire.h"
+#include "ir/list.h"
+
+namespace liteconv {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kHowToExportKeras =
+    R"(load it with keras.saving.load_model(), call model.export("folder"), and convert that folder)";
+constexpr std::string_view kHowToExportPyTorch =
+    R"(call torch.onnx.export(model, args, "model.onnx"), and convert that file)";
+
+// The first few fields, which are enough to tell messages apart.
+List<WireField> Outline(std::string_view message) {
+  constexpr int64_t kMostFields = 12;
+  List<WireField> fields;
+  WireReader reader(message);
+  while (const std::optional<WireField> field = reader.Next()) {
+    fields.push_back(*field);
+    if (fields.size() == kMostFields) break;
+  }
+  return fields;
+}
+
+// The payload of the first such field, or nothing.
+std::string_view Payload(std::string_view message, int number) {
+  for (const WireField& field : Outline(message)) {
+    if (field.IsDelimited(number)) return field.payload;
+  }
+  return {};
+}
+
+bool IsName(std::string_view bytes) {
+  return !bytes.empty() && std::none_of(bytes.begin(), bytes.end(), absl::ascii_iscntrl);
+}
+
+// Its computations are messages with a name, where a NodeDef has plain names.
+bool IsHloModule(std::string_view message) {
+  const std::string_view computation = Payload(message, 3);
+  return IsName(Payload(message, 1)) && computation.starts_with('\n') &&
+         IsName(Payload(computation, 1));
+}
+
+bool IsGraphDef(std::string_view message) {
+  const std::string_view node = Payload(message, 1);
+  return IsName(Payload(node, 1)) && IsName(Payload(node, 2));
+}
+
+// A MetaGraphDef starts with a MetaInfoDef, or with its graph.
+bool IsMetaGraph(std::string_view message) {
+  return IsGraphDef(Payload(message, 2)) || !Payload(Payload(message, 1), 2).empty();
+}
+
+// SavedModel and ONNX both start with a version: always 1 for the one, at least 3 for the other.
+std::optional<Format> DetectBinary(std::string_view content) {
+  if (content.size() >= 8 && content.substr(4, 4) == "TFL3") return Format::kTflite;
+  const List<WireField> fields = Outline(content);
+  if (fields.empty()) return std::nullopt;
+  if (fields[0].number == 1 && fields[0].type == WireType::kVarint) {
+    if (fields.size() == 1) return std::nullopt;
+    if (fields[0].value == 1 && fields[1].IsDelimited(2)) return Format::kSavedModel;
+    const bool fits = fields.Sub(1).All([](const WireField& field) {
+      return field.type == (field.number == 5 ? WireType::kVarint : WireType::kDelimited);
+    });
+    const bool has_graph = fields.Any([](const WireField& field) { return field.IsDelimited(7); });
+    return fits && has_graph ? std::optional(Format::kOnnx) : std::nullopt;
+  }
+  if (IsHloModule(UnwrapHlo(content))) return Format::kHlo;
+  if (IsGraphDef(content)) return Format::kGraphDef;
+  if (fields[0].IsDelimited(2) && IsMetaGraph(fields[0].payload)) return Format::kSavedModel;
+  return std::nullopt;
+}
+
+// Skips space and comments, and takes a word or else one character.
+std::string_view TakeToken(std::string_view& text) {
+  while (!text.empty()) {
+    const bool is_comment = text.starts_with('#') || text.starts_with("//");
+    if (!is_comment && !absl::ascii_isspace(text.front())) break;
+    text.remove_prefix(is_comment ? std::min(text.find('\n'), text.size()) : 1);
+  }
+  const auto* end = std::find_if_not(text.begin(), text.end(),
+                                     [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+  const std::string_view token = text.substr(0, std::max<size_t>(end - text.begin(), 1));
+  text.remove_prefix(token.size());
+  return token;
+}
+
+std::optional<Format> DetectText(std::string_view text) {
+  const std::string_view word = TakeToken(text);
+  const std::string_view next = TakeToken(text);
+  const bool is_field = next == "{" || next == ":" || next == "<";
+  if (word == "graph" && !is_field) return Format::kTextForm;
+  Require(word != "HloModule" && word != "module", "this is HLO or StableHLO as text; from JAX, ",
+          kHowToExportJax);
+  if (!is_field) return std::nullopt;
+  Require(word != "ir_version", "this is an ONNX model as text; save it with onnx.save()");
+  if (word == "node" || word == "library" || word == "versions") return Format::kTextGraphDef;
+  if (word == "saved_model_schema_version" || word == "meta_graphs") return Format::kSavedModel;
+  return std::nullopt;
+}
+
+[[noreturn]] void RefuseForeign(std::string_view content) {
+  Require(!content.empty(), "the file is empty");
+  Require(!content.starts_with("version https://git-lfs."),
+          "this is a Git LFS pointer, not the model itself; run `git lfs pull`");
+  Require(!content.starts_with("\x89HDF"), "this is a Keras HDF5 file; ", kHowToExportKeras);
+  if (content.starts_with("PK\x03\x04")) {
+    // The archive's list of files comes last.
+    const std::string_view end =
+        content.substr(std::max(content.size(), 1UL << 20U) - (1UL << 20U));
+    const auto lists = [&](std::string_view name) { return end.find(name) != end.npos; };
+    Require(!lists("model.weights."), "this is a Keras archive; ", kHowToExportKeras);
+    Require(!lists("data.pkl") && !lists("archive_format"), "this is a PyTorch file; ",
+            kHowToExportPyTorch);
+    Refuse("this is a zip archive; unpack it, and convert the model in it");
+  }
+  Require(!content.starts_with("\x80\x02\x8a\x0a"), "this is a PyTorch file; ",
+          kHowToExportPyTorch);
+  Require(!content.starts_with("\x1f\x8b"), "this is a gzip file; unpack it first");
+  Require(!content.starts_with("ML\xefR"), "this is StableHLO bytecode; from JAX, ",
+          kHowToExportJax);
+  Require(!content.starts_with("\xff\xfe") && !content.starts_with("\xfe\xff"),
+          "this is UTF-16 text; save it as UTF-8");
+  Require(
+      !content.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") && !IsGraphDef(Payload(content, 2)),
+      "this is part of a TensorFlow checkpoint; export a SavedModel or a frozen graph");
+  Refuse("this is not a model that liteconv reads (a TensorFlow GraphDef or SavedModel, ONNX, or ",
+         "XLA HLO), or it is truncated or damaged at its very start");
+}
+
+Format DetectFile(const std::string& path) {
+  const Bytes file = MapFile(path);
+  std::optional<Format> format = DetectBinary(file.text());
+  if (!format) format = DetectText(WithoutByteOrderMark(file.text()));
+  if (!format) RefuseForeign(file.text());
+  return *format;
+}
+
+}  // namespace
+
+Format DetectFormat(const std::string& path) {
+  const std::string file = SavedModelFile(path);
+  if (file == path) return DetectFile(path);
+  return InContext([&] { return fs::path(file).filename().string(); },
+                   [&] {
+                     Require(DetectFile(file) == Format::kSavedModel,
+                             "this is not a SavedModel; give the file instead of its folder");
+                     return Format::kSavedModel;
+                   });
+}
+
+std::string SavedModelFile(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return path;
+  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    const fs::path file = fs::path(path) / name;
+    if (fs::exists(file, error) || error) return file;
+  }
+  Require(!fs::exists(fs::path(path) / "model.weights.h5", error), "this is a Keras folder; ",
+          kHowToExportKeras);
+  Refuse("this folder holds no saved_model.pb; give a SavedModel's own folder, or a model file");
+}
+
+std::string_view UnwrapHlo(std::string_view content) {
+  for (int wrappers = 0; wrappers < 2 && !IsHloModule(content); ++wrappers) {
+    content = Payload(content, 1);
+  }
+  return content;
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+}  // namespace liteconv

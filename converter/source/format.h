@@ -1,0 +1,26 @@
+// Tells a model's format from its content.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace liteconv {
+
+enum class Format { kGraphDef, kTextGraphDef, kSavedModel, kOnnx, kHlo, kTflite, kTextForm };
+
+// Looks only at the outline, so a truncated file is recognised, and its parser says what is wrong.
+// Refuses what is no model, naming what it is and how to get one.
+Format DetectFormat(const std::string& path);
+
+// The file that holds a SavedModel's graph, given that file or its folder.
+std::string SavedModelFile(const std::string& path);
+// The HloModuleProto of a file in that format, without any HloProto or HloSnapshot around it.
+std::string_view UnwrapHlo(std::string_view content);
+std::string_view WithoutByteOrderMark(std::string_view text);
+
+// How to get a JAX function into a format that liteconv reads.
+inline constexpr std::string_view kHowToExportJax =
+    R"(write jax.jit(f).lower(*args).compiler_ir("hlo").as_serialized_hlo_module_proto() to a )"
+    "file, and convert that";
+
+}  // namespace liteconv

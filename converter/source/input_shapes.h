@@ -1,0 +1,39 @@
+// The shapes of a graph's inputs: what the source declares, refined by --shape.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "converter/source/import_options.h"
+
+namespace liteconv {
+
+class InputShapes {
+ public:
+  explicit InputShapes(List<InputShape> given) : given_(std::move(given)) {}
+
+  // Refuses a --shape for anything but one of `inputs`, and two for the same.
+  void RequireOnly(const List<std::string>& inputs) const;
+  bool IsGiven(const std::string& input) const { return Find(input) != nullptr; }
+
+  // `declared` is empty if even the rank is unknown. --shape may change a fixed batch, but no
+  // other fixed size.
+  Dims Resolve(const std::string& input, const std::optional<Dims>& declared);
+
+  // A dynamic size that only this axis of this input has.
+  Dim Unknown(const std::string& input, int64_t axis);
+  // A dynamic size that the source calls `name` wherever it occurs.
+  Dim Named(const std::string& name);
+
+ private:
+  const InputShape* Find(const std::string& input) const;
+  Dim SymbolFor(const std::pair<std::string, int64_t>& key, std::string spelling);
+
+  List<InputShape> given_;
+  absl::flat_hash_map<std::pair<std::string, int64_t>, Dim> symbols_;
+  // How often each spelling was asked for; different names can be spelt alike.
+  absl::flat_hash_map<std::string, int64_t> spellings_;
+};
+
+}  // namespace liteconv

@@ -1,0 +1,38 @@
+#include "converter/source/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "absl/cleanup/cleanup.h"
+
+namespace liteconv {
+namespace {
+
+void RequireSuccess(bool succeeded) {
+  if (!succeeded) Refuse("cannot read the file: ", std::generic_category().message(errno));
+}
+
+}  // namespace
+
+Bytes MapFile(const std::string& path) {
+  // Opening a pipe that has no writer would block.
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  RequireSuccess(file >= 0);
+  const absl::Cleanup closer = [file] { close(file); };
+  struct stat status {};
+  RequireSuccess(fstat(file, &status) == 0);
+  Require(!S_ISDIR(status.st_mode), "this is a folder, not a file");
+  Require(S_ISREG(status.st_mode), "this is a pipe or a device; save it to a file first");
+  const int64_t size = status.st_size;
+  if (size == 0) return {};
+  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  RequireSuccess(data != MAP_FAILED);
+  return {std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); }), data, size};
+}
+
+}  // namespace liteconv

@@ -1,0 +1,55 @@
+// Parses a Protocol Buffers file without copying its weights. Before the parser sees the file,
+// each mapped field is swapped for a locator: where its bytes are in the file. So constants point
+// into the mapped file, and a file may be larger than the parser's limit of 2 GB.
+//
+//   ProtoFile file(MapFile(path), {"raw_data", "float_data"});
+//   const auto& model = file.Parse<ModelProto>();
+//   const Bytes weights = file.Locate(model.graph().initializer(0).raw_data());
+#pragma once
+
+#include <google/protobuf/arena.h>
+#include <google/protobuf/message.h>
+
+#include <string>
+#include <string_view>
+
+#include "ir/bytes.h"
+#include "ir/list.h"
+
+namespace liteconv {
+
+enum class ProtoEncoding { kBinary, kText };
+
+class ProtoFile {
+ public:
+  // `mapped_fields` names fields of bytes, or packed fields of floats or doubles.
+  ProtoFile(Bytes content, List<std::string> mapped_fields)
+      : content_(std::move(content)), mapped_fields_(std::move(mapped_fields)) {}
+
+  // The message lives as long as this object. Fields that the schema lacks are skipped.
+  template <typename Message>
+  const Message& Parse(ProtoEncoding encoding = ProtoEncoding::kBinary) {
+    auto* message = google::protobuf::Arena::CreateMessage<Message>(&arena_);
+    ParseInto(*message, encoding);
+    return *message;
+  }
+
+  // The bytes that a mapped field stands for; none if the field is absent.
+  Bytes Locate(std::string_view field) const;
+  template <typename Element>
+  Bytes Locate(const google::protobuf::RepeatedField<Element>& field) const {
+    if (field.empty()) return {};
+    return Locate({reinterpret_cast<const char*>(field.data()), field.size() * sizeof(Element)});
+  }
+
+ private:
+  void ParseInto(google::protobuf::Message& message, ProtoEncoding encoding);
+  void AppendLean(std::string_view message, const google::protobuf::Descriptor& type, int64_t depth,
+                  std::string& lean) const;
+
+  Bytes content_;
+  List<std::string> mapped_fields_;
+  google::protobuf::Arena arena_;
+};
+
+}  // namespace liteconv

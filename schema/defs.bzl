@@ -1,0 +1,37 @@
+"""Libraries of generated code, each visible only to the folder of its format."""
+
+def _format_folder(name):
+    return ["//converter/{}:__pkg__".format(name)]
+
+def proto_schema(name):
+    """Compiles NAME.proto to schema/NAME.pb.h."""
+    native.genrule(
+        name = name + "_generated",
+        srcs = [name + ".proto"],
+        outs = [name + ".pb.cc", name + ".pb.h"],
+        # The root under which the outputs' paths start with schema/, in any workspace.
+        cmd = "protoc --proto_path=$$(dirname $<)/.. --cpp_out=$(RULEDIR)/.. schema/{}.proto".format(name),
+    )
+    native.cc_library(
+        name = name,
+        srcs = [name + ".pb.cc"],
+        hdrs = [name + ".pb.h"],
+        linkstatic = True,
+        visibility = _format_folder(name),
+        deps = ["@liteconv_system//:protobuf"],
+    )
+
+def flatbuffers_schema(name):
+    """Compiles NAME.fbs to schema/NAME_generated.h."""
+    native.genrule(
+        name = name + "_generated",
+        srcs = [name + ".fbs"],
+        outs = [name + "_generated.h"],
+        cmd = "flatc --cpp --scoped-enums -o $(RULEDIR) $<",
+    )
+    native.cc_library(
+        name = name,
+        hdrs = [name + "_generated.h"],
+        visibility = _format_folder(name),
+        deps = ["@liteconv_system//:flatbuffers"],
+    )
