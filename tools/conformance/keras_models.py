@@ -11,8 +11,6 @@ from keras import layers
 
 INPUT = "x"
 OUTPUT = "output_0"
-# Keras exports the same function under two keys.
-ONE_SIGNATURE = ("--signature", "serving_default")
 
 
 def application(architecture: str, size: int = 224, **options: object) -> Any:

@@ -6,6 +6,7 @@ from harness import Arrays
 
 from zoo.entry import Entry, Exported, Peer, Source
 
+# Keras exports the same function under two keys.
 SIGNATURE = "serving_default"
 
 
