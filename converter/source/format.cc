@@ -109,8 +109,7 @@ std::optional<Format> DetectText(std::string_view text) {
 
 [[noreturn]] void RefuseForeign(std::string_view content) {
   Require(!content.empty(), "the file is empty");
-  Require(!content.starts_with("version https://git-lfs."),
-          "this is a Git LFS pointer, not the model itself; run `git lfs pull`");
+  RequireNoLfsPointer(content);
   Require(!content.starts_with("\x89HDF"), "this is a Keras HDF5 file; ", kHowToExportKeras);
   if (content.starts_with("PK\x03\x04")) {
     // The archive's list of files comes last.
@@ -167,6 +166,11 @@ std::string SavedModelFile(const std::string& path) {
   Require(!fs::exists(fs::path(path) / "model.weights.h5", error), "this is a Keras folder; ",
           kHowToExportKeras);
   Refuse("this folder holds no saved_model.pb; give a SavedModel's own folder, or a model file");
+}
+
+void RequireNoLfsPointer(std::string_view content) {
+  Require(!content.starts_with("version https://git-lfs."),
+          "this is a Git LFS pointer, not the model itself; run `git lfs pull`");
 }
 
 std::string_view UnwrapHlo(std::string_view content) {

@@ -14,6 +14,8 @@ Format DetectFormat(const std::string& path);
 
 // The file that holds a SavedModel's graph, given that file or its folder.
 std::string SavedModelFile(const std::string& path);
+// For the files beside a model that hold its weights.
+void RequireNoLfsPointer(std::string_view content);
 // The HloModuleProto of a file in that format, without any HloProto or HloSnapshot around it.
 std::string_view UnwrapHlo(std::string_view content);
 std::string_view WithoutByteOrderMark(std::string_view text);

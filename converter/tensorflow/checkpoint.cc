@@ -1,0 +1,128 @@
+#include "converter/tensorflow/checkpoint.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <leveldb/env.h>
+#include <leveldb/iterator.h>
+#include <leveldb/options.h>
+#include <leveldb/table.h>
+
+#include <bit>
+
+#include "absl/strings/str_cat.h"
+#include "converter/source/format.h"
+#include "converter/source/mapped_file.h"
+#include "converter/tensorflow/crc32c.h"
+#include "converter/tensorflow/protos.h"
+
+namespace liteconv::tensorflow {
+namespace {
+
+constexpr std::string_view kIndexFile = "variables/variables.index";
+
+class FileInMemory : public leveldb::RandomAccessFile {
+ public:
+  explicit FileInMemory(std::string_view content) : content_(content) {}
+
+  leveldb::Status Read(uint64_t offset, size_t size, leveldb::Slice* result,
+                       char* /*scratch*/) const override {
+    const std::string_view part = content_.substr(std::min(offset, content_.size()), size);
+    *result = {part.data(), part.size()};
+    return leveldb::Status::OK();
+  }
+
+ private:
+  std::string_view content_;
+};
+
+void RequireIntact(const leveldb::Status& status) {
+  if (!status.ok()) Refuse("the checkpoint is truncated or damaged (", status.ToString(), ')');
+}
+
+// No checksum covers the footer, and LevelDB allocates whatever size it finds there.
+void RequirePlausibleFooter(std::string_view table) {
+  constexpr int kFooterBytes = 48;
+  constexpr int kOffsetsAndSizes = 4;
+  Require(table.size() >= kFooterBytes, "the checkpoint is truncated");
+  google::protobuf::io::CodedInputStream footer(
+      reinterpret_cast<const uint8_t*>(table.data() + table.size() - kFooterBytes), kFooterBytes);
+  for (int i = 0; i < kOffsetsAndSizes; ++i) {
+    uint64_t number = 0;
+    Require(footer.ReadVarint64(&number) && number < table.size(),
+            "the checkpoint is truncated or damaged");
+  }
+}
+
+absl::flat_hash_map<std::string, std::string> ReadTable(std::string_view content) {
+  RequirePlausibleFooter(content);
+  FileInMemory file(content);
+  leveldb::Options options;
+  options.paranoid_checks = true;
+  leveldb::Table* opened = nullptr;
+  RequireIntact(leveldb::Table::Open(options, &file, content.size(), &opened));
+  const std::unique_ptr<leveldb::Table> table(opened);
+  leveldb::ReadOptions reading;
+  reading.verify_checksums = true;
+  const std::unique_ptr<leveldb::Iterator> row(table->NewIterator(reading));
+  absl::flat_hash_map<std::string, std::string> rows;
+  for (row->SeekToFirst(); row->Valid(); row->Next()) {
+    rows[row->key().ToString()] = row->value().ToString();
+  }
+  RequireIntact(row->status());
+  return rows;
+}
+
+Bytes MapPart(const std::filesystem::path& path) {
+  Bytes content = MapFile(path);
+  RequireNoLfsPointer(content.text());
+  return content;
+}
+
+uint32_t Masked(uint32_t crc) { return std::rotr(crc, 15) + 0xA282EAD8; }
+
+}  // namespace
+
+template <typename Message>
+Message Checkpoint::Entry(const std::string& key) const {
+  const auto row = index_.find(key);
+  Require(row != index_.end(), "the checkpoint has no tensor ", Quote(key),
+          "; does it belong to this model?");
+  Message message;
+  Require(message.ParseFromString(row->second), "the checkpoint's entry for ", Quote(key),
+          " is damaged");
+  return message;
+}
+
+Checkpoint::Checkpoint(std::filesystem::path folder) : folder_(std::move(folder)) {
+  InContext([] { return kIndexFile; },
+            [&] {
+              index_ = ReadTable(MapPart(folder_ / kIndexFile).text());
+              const auto header = Entry<proto::BundleHeaderProto>("");
+              Require(header.endianness() == proto::BundleHeaderProto::LITTLE,
+                      "big-endian checkpoints are not supported");
+              shard_count_ = header.num_shards();
+            });
+}
+
+Tensor Checkpoint::Read(const std::string& key) {
+  const auto entry = Entry<proto::BundleEntryProto>(key);
+  Require(entry.slices().empty(), "the checkpoint holds ", Quote(key),
+          " in slices, which is not supported; freeze the graph first");
+  const DType dtype = ToDType(entry.dtype());
+  const std::string file =
+      absl::StrCat("variables/variables.data-", absl::Dec(entry.shard_id(), absl::kZeroPad5),
+                   "-of-", absl::Dec(shard_count_, absl::kZeroPad5));
+  return InContext([&] { return std::string_view(file); },
+                   [&]() -> Tensor {
+                     Bytes& shard = shards_[entry.shard_id()];
+                     if (shard.size() == 0) shard = MapPart(folder_ / file);
+                     const Bytes bytes =
+                         InContext([&] { return Cat("the checkpoint is truncated: ", Quote(key)); },
+                                   [&] { return shard.Sub(entry.offset(), entry.size()); });
+                     Require(Masked(Crc32c(bytes.text())) == entry.crc32c(),
+                             "the checkpoint is damaged: the checksum of ", Quote(key),
+                             " is wrong; copy or download it again");
+                     return {dtype, ToSizes(entry.shape()).value_or(Ints()), bytes};
+                   });
+}
+
+}  // namespace liteconv::tensorflow

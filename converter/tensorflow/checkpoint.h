@@ -1,0 +1,30 @@
+// Reads a checkpoint: an index in LevelDB's table format, and shards that hold the tensors' bytes.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/tensor.h"
+
+namespace liteconv::tensorflow {
+
+class Checkpoint {
+ public:
+  // Reads the index in a SavedModel's folder.
+  explicit Checkpoint(std::filesystem::path folder);
+
+  // A view of the mapped shard, whose checksum was verified.
+  Tensor Read(const std::string& key);
+
+ private:
+  template <typename Message>
+  Message Entry(const std::string& key) const;
+
+  std::filesystem::path folder_;
+  absl::flat_hash_map<std::string, std::string> index_;
+  absl::flat_hash_map<int, Bytes> shards_;
+  int shard_count_ = 0;
+};
+
+}  // namespace liteconv::tensorflow

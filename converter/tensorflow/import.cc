@@ -1,0 +1,149 @@
+#include "converter/tensorflow/import.h"
+
+#include <algorithm>
+#include <set>
+
+#include "converter/source/mapped_file.h"
+#include "converter/tensorflow/input_type.h"
+#include "converter/tensorflow/op_table.h"
+#include "converter/tensorflow/walker.h"
+
+namespace liteconv::tensorflow {
+namespace {
+
+using SignatureEntry = proto::MetaGraphDef::SignatureDefEntry;
+
+// --shape may spell an input's name with or without ":0".
+InputShapes GivenShapes(const List<Interface>& interfaces, List<InputShape> given) {
+  List<std::string> names;
+  for (const Interface& interface : interfaces) {
+    for (const Port& input : interface.inputs) {
+      if (!names.Contains(input.name)) names.push_back(input.name);
+    }
+  }
+  for (InputShape& shape : given) {
+    for (const std::string& name : names) {
+      if (name == shape.name + ":0" || name + ":0" == shape.name) shape.name = name;
+    }
+  }
+  InputShapes shapes(std::move(given));
+  shapes.RequireOnly(names);
+  return shapes;
+}
+
+std::unique_ptr<Graph> ImportGraph(Model& model, const Interface& interface, InputShapes& shapes,
+                                   ImportFailures& failures) {
+  auto graph = std::make_unique<Graph>(interface.name);
+  Walker walker(model, *graph, failures);
+  for (const Port& input : interface.inputs) {
+    Value value;
+    try {
+      value = graph->AddInput(input.name, InputType(model, input, shapes));
+    } catch (const Refusal& refusal) {
+      failures.AddRefusal(refusal.what());
+    }
+    walker.Feed(input.tensor, value);
+  }
+  for (const Port& output : interface.outputs) {
+    if (const Value value = walker.Import(output.tensor)) graph->AddOutput(output.name, value);
+  }
+  walker.RejectAssignments(TensorsOf(interface.outputs));
+  graph->EraseUnused();
+  return graph;
+}
+
+Module ImportGraphs(Model& model, const List<Interface>& interfaces, const ImportOptions& options) {
+  InputShapes shapes = GivenShapes(interfaces, options.shapes);
+  ImportFailures failures;
+  Module graphs;
+  for (const Interface& interface : interfaces) {
+    graphs.push_back(ImportGraph(model, interface, shapes, failures));
+  }
+  failures.RefuseIfAny();
+  return graphs;
+}
+
+const proto::MetaGraphDef& ChooseMetaGraph(const proto::SavedModel& saved, List<std::string> tags) {
+  Require(!saved.meta_graphs().empty(), "the SavedModel holds no graph; is it truncated?");
+  if (tags.empty()) tags = {"serve"};
+  List<std::string> existing;
+  for (const proto::MetaGraphDef& meta_graph : saved.meta_graphs()) {
+    const auto& own = meta_graph.meta_info_def().tags();
+    if (std::set(own.begin(), own.end()) == std::set(tags.begin(), tags.end())) return meta_graph;
+    existing.push_back(Join(own, ","));
+  }
+  Refuse("no graph has the tags ", Quote(Join(tags, ",")), "; --tags can be ",
+         Join(existing.Map(Quote), " or "));
+}
+
+// The default one first, and the others by name.
+List<const SignatureEntry*> ChooseSignatures(const proto::MetaGraphDef& meta_graph,
+                                             const std::string& wanted) {
+  List<const SignatureEntry*> entries;
+  for (const SignatureEntry& entry : meta_graph.signature_def()) {
+    if (!entry.key().starts_with("__saved_model_")) entries.push_back(&entry);
+  }
+  std::sort(entries.begin(), entries.end(), [](const SignatureEntry* a, const SignatureEntry* b) {
+    return std::pair(a->key() != kDefaultSignature, a->key()) <
+           std::pair(b->key() != kDefaultSignature, b->key());
+  });
+  if (wanted.empty()) return entries;
+  const auto keys = entries.Map([](const SignatureEntry* entry) { return entry->key(); });
+  Require(keys.Contains(wanted), "there is no signature ", Quote(wanted), " (the model has ",
+          keys.empty() ? "none" : Join(keys.Map(Quote), ", "), ')', Suggestion(wanted, keys));
+  return {entries[keys.IndexOf(wanted)]};
+}
+
+List<Interface> ChooseInterfaces(CallTree& tree, const proto::MetaGraphDef& meta_graph,
+                                 const ImportOptions& options) {
+  const List<const SignatureEntry*> entries = ChooseSignatures(meta_graph, options.signature);
+  if (entries.empty()) {
+    Require(!options.outputs.empty(), "the SavedModel has no signature; save it with ",
+            "tf.saved_model.save(..., signatures=...), or name tensors with --outputs");
+    return {InferInterface(tree, options)};
+  }
+  const auto whole = [&](const SignatureEntry* entry) {
+    return SignatureInterface(tree, entry->key(), entry->value());
+  };
+  if (options.inputs.empty() && options.outputs.empty()) return entries.Map(whole);
+  Require(entries.size() == 1 || entries[0]->key() == kDefaultSignature,
+          "--inputs and --outputs cut one signature; choose it with --signature");
+  return {CutSignature(tree, whole(entries[0]), options)};
+}
+
+Module ImportSavedModel(const std::filesystem::path& path, const ImportOptions& options) {
+  ProtoFile file(MapFile(path), {"tensor_content"});
+  const auto& saved = file.Parse<proto::SavedModel>(
+      path.extension() == ".pbtxt" ? ProtoEncoding::kText : ProtoEncoding::kBinary);
+  const proto::MetaGraphDef& meta_graph = ChooseMetaGraph(saved, options.tags);
+  Model model(file, meta_graph.graph_def(), meta_graph.saver_def().restore_op_name(),
+              path.parent_path());
+  return ImportGraphs(model, ChooseInterfaces(model.tree, meta_graph, options), options);
+}
+
+Module ImportGraphDef(const std::string& path, ProtoEncoding encoding,
+                      const ImportOptions& options) {
+  Require(
+      options.tags.empty() && (options.signature.empty() || options.signature == kDefaultSignature),
+      "--signature and --tags are for a SavedModel, and this is a GraphDef");
+  ProtoFile file(MapFile(path), {"tensor_content"});
+  Model model(file, file.Parse<proto::GraphDef>(encoding));
+  return ImportGraphs(model, {InferInterface(model.tree, options)}, options);
+}
+
+}  // namespace
+
+Module Import(const std::string& path, Format format, const ImportOptions& options) {
+  if (format == Format::kSavedModel) return ImportSavedModel(SavedModelFile(path), options);
+  return ImportGraphDef(
+      path, format == Format::kTextGraphDef ? ProtoEncoding::kText : ProtoEncoding::kBinary,
+      options);
+}
+
+List<SupportedOp> SupportedOps() {
+  return OpTable().Map([](const OpRow& row) {
+    return SupportedOp{std::string(row.name), std::string(row.limits)};
+  });
+}
+
+}  // namespace liteconv::tensorflow

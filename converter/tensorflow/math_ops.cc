@@ -1,0 +1,214 @@
+// Element-wise ops, reductions and matrix products.
+#include "converter/tensorflow/op_table.h"
+#include "ir/axes.h"
+#include "ir/builders/functions.h"
+#include "ir/ops/contraction.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/reduction.h"
+
+namespace liteconv::tensorflow {
+namespace {
+
+Translation Direct(const Op& target) {
+  return [&target](Operation& op) { return Build(target, op.operands()); };
+}
+
+Translation Unary(Value (*function)(Value)) {
+  return [=](Operation& op) { return function(op[0]); };
+}
+
+Translation Binary(Value (*function)(Value, Value)) {
+  return [=](Operation& op) { return function(op[0], op[1]); };
+}
+
+// Shapes that do not broadcast are refused, whatever the attribute asks for.
+Translation Equality(const Op& target) {
+  return [&target](Operation& op) {
+    op.Ignore({"incompatible_shape_error"});
+    return Build(target, op.operands());
+  };
+}
+
+Translation Reduction(const Op& target) {
+  return [&target](Operation& op) {
+    return Reduce(target, op[0], op.IntsAt(1, "axes"), op.Flag("keep_dims"));
+  };
+}
+
+Translation ArgReduction(const Op& target) {
+  return [&target](Operation& op) {
+    return ArgReduce(target, op[0], op.IntAt(1, "axis"),
+                     op.ElementType("output_type", DType::kI64));
+  };
+}
+
+Value ZeroWhereZero(Value tested, Value otherwise) {
+  const Value zero = Scalar(tested, 0);
+  return Select(Equal(tested, zero), zero, otherwise);
+}
+
+Value TruncatedDiv(Value a, Value b) { return IsFloat(a.dtype()) ? Truncate(a / b) : a / b; }
+
+Value Selu(Value x) {
+  constexpr double kSeluAlpha = 1.6732632423543772;
+  constexpr double kSeluScale = 1.0507009873554805;
+  return Elu(x, kSeluAlpha) * kSeluScale;
+}
+
+Value AddN(Operation& op) {
+  Value sum = op[0];
+  for (const Value term : op.operands().Sub(1)) sum = sum + term;
+  return sum;
+}
+
+// Unlike NumPy's rule, a condition of lower rank lines up with the first axis.
+Value SelectRows(Operation& op) {
+  const Value condition = op[0].rank() == 1 ? AlongAxis(op[0], 0, op[1].rank()) : op[0];
+  return Select(condition, op[1], op[2]);
+}
+
+Value Convert(Operation& op) {
+  const DType from = op[0].dtype();
+  const DType to = op.ElementType("DstT");
+  Require(!op.Flag("Truncate") || !IsFloat(from) || !IsFloat(to) || Holds(to, from),
+          "truncating a float's mantissa is not supported");
+  return Cast(op[0], to);
+}
+
+Value EuclideanNorm(Operation& op) {
+  return Sqrt(Sum(Square(op[0]), op.IntsAt(1, "axes"), op.Flag("keep_dims")));
+}
+
+Value CumulativeSum(Operation& op) {
+  return Cumsum(op[0], op.IntAt(1, "axis"), op.Flag("exclusive"), op.Flag("reverse"));
+}
+
+Values Largest(Operation& op) {
+  // Sorted is one of the orders that an unsorted result may have.
+  op.Ignore({"sorted"});
+  const Values top = TopK(op[0], op.IntAt(1, "k"));
+  return {top[0], Cast(top[1], op.ElementType("index_type", DType::kI32))};
+}
+
+Value MatrixProduct(Operation& op) {
+  op.Ignore({"grad_a", "grad_b"});
+  Require(op[0].rank() == 2 && op[1].rank() == 2, "its operands are not matrices");
+  return MatMul(op[0], op[1], op.Flag("transpose_a"), op.Flag("transpose_b"));
+}
+
+Value BatchProduct(Operation& op) {
+  op.Ignore({"grad_x", "grad_y"});
+  const DType dtype = op.ElementType("Tout", op[0].dtype());
+  return MatMul(Cast(op[0], dtype), Cast(op[1], dtype), op.Flag("adj_x"), op.Flag("adj_y"));
+}
+
+}  // namespace
+
+List<OpRow> MathOps() {
+  return {
+      {"Abs", Direct(ops::kAbs)},
+      {"Neg", Direct(ops::kNeg)},
+      {"Sign", Direct(ops::kSign)},
+      {"Floor", Direct(ops::kFloor)},
+      {"Ceil", Direct(ops::kCeil)},
+      {"Round", Unary([](Value x) { return IsFloat(x.dtype()) ? Round(x) : x; })},
+      {"Rint", Direct(ops::kRound)},
+      {"Square", Unary(Square)},
+      {"Sqrt", Direct(ops::kSqrt)},
+      {"Rsqrt", Direct(ops::kRsqrt)},
+      {"Reciprocal", Unary(Reciprocal)},
+      {"Inv", Unary(Reciprocal)},
+      {"Exp", Direct(ops::kExp)},
+      {"Expm1", Unary(Expm1)},
+      {"Log", Direct(ops::kLog)},
+      {"Log1p", Unary(Log1p)},
+      {"Erf", Direct(ops::kErf)},
+      {"Erfc", Unary(Erfc)},
+      {"Sin", Direct(ops::kSin)},
+      {"Cos", Direct(ops::kCos)},
+      {"Tan", Unary(Tan)},
+      {"Asin", Unary(Asin)},
+      {"Acos", Unary(Acos)},
+      {"Atan", Unary(Atan)},
+      {"Sinh", Unary(Sinh)},
+      {"Cosh", Unary(Cosh)},
+      {"Tanh", Direct(ops::kTanh)},
+      {"Asinh", Unary(Asinh)},
+      {"Acosh", Unary(Acosh)},
+      {"Atanh", Unary(Atanh)},
+      {"IsNan", Unary(IsNan)},
+      {"IsInf", Unary(IsInf)},
+      {"IsFinite", Unary(IsFinite)},
+      {"Cast", Convert},
+
+      {"Relu", Unary(Relu)},
+      {"Relu6", Unary([](Value x) { return Clamp(x, 0, 6); })},
+      {"LeakyRelu", [](Operation& op) { return LeakyRelu(op[0], op.Float("alpha", 0.2F)); }},
+      {"Elu", Direct(ops::kElu)},
+      {"Selu", Unary(Selu)},
+      {"Sigmoid", Direct(ops::kLogistic)},
+      {"Softplus", Unary(Softplus)},
+      {"Softsign", Unary(Softsign)},
+      {"Softmax", Unary([](Value x) { return Softmax(x, -1); })},
+      {"LogSoftmax", Unary([](Value x) { return LogSoftmax(x, -1); })},
+
+      {"Add", Direct(ops::kAdd)},
+      {"AddV2", Direct(ops::kAdd)},
+      {"AddN", AddN},
+      {"Sub", Direct(ops::kSub)},
+      {"Mul", Direct(ops::kMul)},
+      {"Div", Direct(ops::kDiv)},
+      {"RealDiv", Direct(ops::kDiv)},
+      {"FloorDiv", Direct(ops::kFloorDiv)},
+      {"FloorMod", Direct(ops::kFloorMod)},
+      {"TruncateDiv", Binary(TruncatedDiv)},
+      {"TruncateMod", Binary(TruncatedMod)},
+      {"Mod", Binary(TruncatedMod)},
+      {"Pow", Direct(ops::kPow)},
+      {"Maximum", Direct(ops::kMax)},
+      {"Minimum", Direct(ops::kMin)},
+      {"SquaredDifference", Direct(ops::kSquaredDifference)},
+      {"Atan2", Direct(ops::kAtan2)},
+      {"DivNoNan", Binary([](Value x, Value y) { return ZeroWhereZero(y, x / y); })},
+      {"MulNoNan", Binary([](Value x, Value y) { return ZeroWhereZero(y, x * y); })},
+      {"Xdivy", Binary([](Value x, Value y) { return ZeroWhereZero(x, x / y); })},
+      {"Xlogy", Binary([](Value x, Value y) { return ZeroWhereZero(x, x * Log(y)); })},
+      {"Xlog1py", Binary([](Value x, Value y) { return ZeroWhereZero(x, x * Log1p(y)); })},
+      {"ClipByValue", [](Operation& op) { return Max(Min(op[0], op[2]), op[1]); }},
+
+      {"Equal", Equality(ops::kEqual)},
+      {"NotEqual", Equality(ops::kNotEqual)},
+      {"Less", Direct(ops::kLess)},
+      {"LessEqual", Direct(ops::kLessEqual)},
+      {"Greater", Binary(Greater)},
+      {"GreaterEqual", Binary(GreaterEqual)},
+      {"LogicalAnd", Direct(ops::kAnd)},
+      {"LogicalOr", Direct(ops::kOr)},
+      {"LogicalNot", Direct(ops::kNot)},
+      {"Select", SelectRows},
+      {"SelectV2", [](Operation& op) { return Select(op[0], op[1], op[2]); }},
+
+      {"Sum", Reduction(ops::kSum)},
+      {"Mean", Reduction(ops::kMean)},
+      {"Prod", Reduction(ops::kProd)},
+      {"Max", Reduction(ops::kReduceMax)},
+      {"Min", Reduction(ops::kReduceMin)},
+      {"Any", Reduction(ops::kAny)},
+      {"All", Reduction(ops::kAll)},
+      {"EuclideanNorm", EuclideanNorm},
+      {"L2Loss", Unary([](Value x) { return Sum(Square(x), Range(x.rank()), false) * 0.5; })},
+      {"ArgMax", ArgReduction(ops::kArgMax)},
+      {"ArgMin", ArgReduction(ops::kArgMin)},
+      {"Cumsum", CumulativeSum},
+      {"TopKV2", Largest, "constant k", {"values", "indices"}},
+
+      {"MatMul", MatrixProduct},
+      {"BatchMatMul", BatchProduct},
+      {"BatchMatMulV2", BatchProduct},
+      {"BatchMatMulV3", BatchProduct},
+  };
+}
+
+}  // namespace liteconv::tensorflow

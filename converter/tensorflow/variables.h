@@ -1,0 +1,41 @@
+// The values of a SavedModel's variables. Which key of the checkpoint belongs to which variable is
+// read off the graph that restores them, which TensorFlow 1 and 2 both write.
+#pragma once
+
+#include <optional>
+
+#include "converter/tensorflow/call_tree.h"
+#include "converter/tensorflow/checkpoint.h"
+
+namespace liteconv::tensorflow {
+
+// Whether an op changes a variable.
+bool IsAssignment(std::string_view op);
+
+class Variables {
+ public:
+  // `restore_op` is empty if there is no checkpoint.
+  Variables(CallTree& tree, std::string restore_op, std::filesystem::path folder)
+      : tree_(tree), restore_op_(std::move(restore_op)), folder_(std::move(folder)) {}
+
+  // The same view every time, so that signatures share their weights.
+  Tensor Read(const proto::NodeDef& variable);
+
+ private:
+  struct Saved {
+    std::string key;
+    std::optional<Tensor> value;
+  };
+
+  Endpoint Source(Endpoint endpoint);
+  void TraceRestores();
+
+  CallTree& tree_;
+  std::string restore_op_;
+  std::filesystem::path folder_;
+  std::optional<Checkpoint> checkpoint_;
+  bool is_traced_ = false;
+  absl::flat_hash_map<const proto::NodeDef*, Saved> saved_;
+};
+
+}  // namespace liteconv::tensorflow
