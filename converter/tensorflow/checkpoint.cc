@@ -79,6 +79,17 @@ Bytes MapPart(const std::filesystem::path& path) {
 
 uint32_t Masked(uint32_t crc) { return std::rotr(crc, 15) + 0xA282EAD8; }
 
+Bytes VerifiedBytes(const Bytes& shard, const proto::BundleEntryProto& entry,
+                    const std::string& key) {
+  Bytes bytes = InContext([&] { return Cat("the checkpoint is truncated: ", Quote(key)); },
+                          [&] { return shard.Sub(entry.offset(), entry.size()); });
+  if (Masked(Crc32c(bytes.text())) != entry.crc32c()) {
+    Refuse("the checkpoint is damaged: the checksum of ", Quote(key),
+           " is wrong; copy or download it again");
+  }
+  return bytes;
+}
+
 }  // namespace
 
 template <typename Message>
@@ -111,18 +122,13 @@ Tensor Checkpoint::Read(const std::string& key) {
   const std::string file =
       absl::StrCat("variables/variables.data-", absl::Dec(entry.shard_id(), absl::kZeroPad5),
                    "-of-", absl::Dec(shard_count_, absl::kZeroPad5));
-  return InContext([&] { return std::string_view(file); },
-                   [&]() -> Tensor {
-                     Bytes& shard = shards_[entry.shard_id()];
-                     if (shard.size() == 0) shard = MapPart(folder_ / file);
-                     const Bytes bytes =
-                         InContext([&] { return Cat("the checkpoint is truncated: ", Quote(key)); },
-                                   [&] { return shard.Sub(entry.offset(), entry.size()); });
-                     Require(Masked(Crc32c(bytes.text())) == entry.crc32c(),
-                             "the checkpoint is damaged: the checksum of ", Quote(key),
-                             " is wrong; copy or download it again");
-                     return {dtype, ToSizes(entry.shape()).value_or(Ints()), bytes};
-                   });
+  const Bytes bytes = InContext([&]() -> std::string_view { return file; },
+                                [&] {
+                                  Bytes& shard = shards_[entry.shard_id()];
+                                  if (shard.size() == 0) shard = MapPart(folder_ / file);
+                                  return VerifiedBytes(shard, entry, key);
+                                });
+  return {dtype, ToSizes(entry.shape()).value_or(Ints()), bytes};
 }
 
 }  // namespace liteconv::tensorflow

@@ -52,12 +52,27 @@ std::unique_ptr<Graph> ImportGraph(Model& model, const Interface& interface, Inp
   return graph;
 }
 
+bool IsComplete(const Graph& graph, const Interface& interface) {
+  return graph.inputs().size() == interface.inputs.size() &&
+         graph.outputs().size() == interface.outputs.size();
+}
+
 Module ImportGraphs(Model& model, const List<Interface>& interfaces, const ImportOptions& options) {
   InputShapes shapes = GivenShapes(interfaces, options.shapes);
   ImportFailures failures;
   Module graphs;
+  List<std::string> failed;
   for (const Interface& interface : interfaces) {
     graphs.push_back(ImportGraph(model, interface, shapes, failures));
+    if (!IsComplete(*graphs.back(), interface)) failed.push_back(Quote(interface.name));
+  }
+  if (!failed.empty() && failed.size() < interfaces.size()) {
+    InContext(
+        [&] {
+          return Cat("in the signature ", Join(failed, " and "),
+                     " (choose another with --signature)");
+        },
+        [&] { failures.RefuseIfAny(); });
   }
   failures.RefuseIfAny();
   return graphs;

@@ -102,6 +102,19 @@ Value BandPart(Operation& op) {
   return KeepDiagonals(op[0], bound(1, -op[1]), bound(2, op[2]));
 }
 
+Value DiagonalMatrix(Operation& op) {
+  // It only aligns diagonals of different lengths.
+  op.Ignore({"align"});
+  const Dim size = op[0].dim(-1);
+  const auto is_size = [&](int64_t index) {
+    return Dims{-1, size}.Contains(op.DimAt(index, "size"));
+  };
+  Require(op.IntsAt(1, "k").AllAre(0) && is_size(2) && is_size(3),
+          "only the main diagonal of a square matrix is supported");
+  const auto position = [&](int64_t axis) { return Iota(op.graph(), DType::kI32, size, axis, 2); };
+  return Select(Equal(position(0), position(1)), Unsqueeze(op[0], {-1}), op[4]);
+}
+
 }  // namespace
 
 List<OpRow> IndexingOps() {
@@ -114,6 +127,7 @@ List<OpRow> IndexingOps() {
       {"GatherNd", GatherByTuples},
       {"OneHot", Indicator},
       {"MatrixBandPart", BandPart},
+      {"MatrixDiagV3", DiagonalMatrix, "the main diagonal of a square matrix"},
   };
 }
 

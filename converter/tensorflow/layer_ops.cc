@@ -2,6 +2,7 @@
 #include "converter/tensorflow/op_table.h"
 #include "ir/axes.h"
 #include "ir/builders/layers.h"
+#include "ir/limits.h"
 #include "ir/ops/blocks.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
@@ -129,6 +130,31 @@ Value MaxPoolV2(Operation& op) {
   return MaxPool(op[0], PoolingWindow(op, op.IntsAt(1, "ksize"), op.IntsAt(2, "strides")));
 }
 
+// The depth of a patch is ordered by row, column and channel.
+Value ImagePatches(Operation& op) {
+  Value x = op[0];
+  const Window window = Padded(
+      op, MakeWindow(op.IntList("ksizes"), op.IntList("strides"), op.IntList("rates")), x.shape());
+  Require(x.rank() == 4 && window[0].is_trivial() && window[3].is_trivial(),
+          "its patches are not those of a batch of images");
+  x = Pad(x, Each(window, &WindowAxis::low), Each(window, &WindowAxis::high));
+  const int64_t block = window[1].size;
+  const auto tiles = [&](int64_t i) {
+    return window[i].size == block && window[i].extent() == block && window[i].stride == block &&
+           FloorMod(x.dim(i), block) == 0;
+  };
+  if (tiles(1) && tiles(2)) return Build(ops::kSpaceToDepth, {x}, {kBlock(block)});
+  for (const int64_t i : {2, 1}) {
+    const WindowAxis axis = window[i].Unpadded();
+    Require(axis.size <= limits::kUnrolled, "a patch of ", axis.size, " is too long to unroll");
+    const auto tap = [&](int64_t position) {
+      return SliceAxis(x, i, position * axis.dilation, axis.OutputSize(x.dim(i)), axis.stride);
+    };
+    x = Concat(Range(axis.size).Map(tap), -1);
+  }
+  return x;
+}
+
 int64_t ChannelAxis(Operation& op) { return IsChannelsFirst(op) ? 1 : op[0].rank() - 1; }
 
 Value BiasAdd(Operation& op) {
@@ -195,6 +221,7 @@ List<OpRow> LayerOps() {
       {"MaxPool3D", Pooling(MaxPool)},
       {"AvgPool", Pooling(AvgPool)},
       {"AvgPool3D", Pooling(AvgPool)},
+      {"ExtractImagePatches", ImagePatches},
       {"BiasAdd", BiasAdd},
       {"FusedBatchNorm", FusedBatchNorm, kFirstOutputOnly, {"y"}},
       {"FusedBatchNormV2", FusedBatchNorm, kFirstOutputOnly, {"y"}},

@@ -51,6 +51,10 @@ Value ZeroWhereZero(Value tested, Value otherwise) {
 
 Value TruncatedDiv(Value a, Value b) { return IsFloat(a.dtype()) ? Truncate(a / b) : a / b; }
 
+Value SquaredDifference(Value a, Value b) {
+  return IsFloat(a.dtype()) ? Build(ops::kSquaredDifference, {a, b}) : Square(a - b);
+}
+
 Value Selu(Value x) {
   constexpr double kSeluAlpha = 1.6732632423543772;
   constexpr double kSeluScale = 1.0507009873554805;
@@ -113,7 +117,7 @@ List<OpRow> MathOps() {
       {"Sign", Direct(ops::kSign)},
       {"Floor", Direct(ops::kFloor)},
       {"Ceil", Direct(ops::kCeil)},
-      {"Round", Unary([](Value x) { return IsFloat(x.dtype()) ? Round(x) : x; })},
+      {"Round", Direct(ops::kRound)},
       {"Rint", Direct(ops::kRound)},
       {"Square", Unary(Square)},
       {"Sqrt", Direct(ops::kSqrt)},
@@ -169,7 +173,7 @@ List<OpRow> MathOps() {
       {"Pow", Direct(ops::kPow)},
       {"Maximum", Direct(ops::kMax)},
       {"Minimum", Direct(ops::kMin)},
-      {"SquaredDifference", Direct(ops::kSquaredDifference)},
+      {"SquaredDifference", Binary(SquaredDifference)},
       {"Atan2", Direct(ops::kAtan2)},
       {"DivNoNan", Binary([](Value x, Value y) { return ZeroWhereZero(y, x / y); })},
       {"MulNoNan", Binary([](Value x, Value y) { return ZeroWhereZero(y, x * y); })},

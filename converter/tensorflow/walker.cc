@@ -59,12 +59,13 @@ void Walker::Start(Endpoint tensor) {
 void Walker::ReportCycle(Site site) {
   constexpr int64_t kMostNamed = 8;
   List<std::string> names = {Quote(site.name())};
-  for (auto visit = path_.rbegin(); visit != path_.rend(); ++visit) {
+  for (int64_t i = path_.size() - 1; i >= 0; --i) {
+    const Site user = path_[i].site;
     // A loop of TensorFlow 1 is a proper cycle, whose ops are reported.
-    if (visit->site.op() == "NextIteration") return;
-    const bool closes = visit->site.id() == site.id();
+    if (user.op() == "NextIteration") return;
+    const bool closes = user.id() == site.id();
     if (closes || names.size() < kMostNamed) {
-      names.push_back(Quote(visit->site.name()));
+      names.push_back(Quote(user.name()));
     } else if (names.size() == kMostNamed) {
       names.emplace_back("...");
     }
