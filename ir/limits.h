@@ -11,6 +11,8 @@ inline constexpr int64_t kElements = int64_t{1} << 40;
 inline constexpr int64_t kFoldedElements = int64_t{1} << 22;
 // Of any one constant that has to be held in memory.
 inline constexpr int64_t kHeldBytes = int64_t{1} << 32;
+// Of a broadcast weight, which has to be spelt out in the file.
+inline constexpr int64_t kRepeatedElements = int64_t{1} << 28;
 inline constexpr int64_t kNodes = 4'000'000;
 // Of function calls, subgraphs and expressions.
 inline constexpr int64_t kNesting = 100;

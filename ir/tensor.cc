@@ -187,15 +187,16 @@ List<Wide> Tensor::values() const {
   return values;
 }
 
-// At most `count` elements from the start, without touching the others.
 Tensor Tensor::Head(int64_t count) const {
-  Tensor head = *this;
-  for (int64_t axis = extents_.size() - 1; axis >= 0; --axis) {
-    head.extents_[axis] = std::min(extents_[axis], count);
-    count = std::max<int64_t>(count / extents_[axis], 1);
+  count = std::min(count, this->count());
+  Tensor corner = *this;
+  int64_t wanted = count;
+  for (int64_t axis = extents_.size() - 1; axis >= 0 && count > 0; --axis) {
+    corner.extents_[axis] = std::min(extents_[axis], wanted);
+    wanted = (wanted + extents_[axis] - 1) / extents_[axis];
   }
-  head.sizes_ = head.extents_;
-  return head;
+  corner.sizes_ = corner.extents_;
+  return {dtype_, {count}, corner.bytes().Sub(0, count * ByteWidth(dtype_))};
 }
 
 std::optional<double> Tensor::Splat() const {

@@ -39,6 +39,8 @@ class Tensor {
   Tensor Scaled(const Tensor& factor) const;
   // Undoes broadcasting: an axis that only repeats its first element gets size 1.
   Tensor Compact() const;
+  // The first `count` elements, or all there are, as a vector. The others are not touched.
+  Tensor Head(int64_t count) const;
   // Consecutive parts of about `bytes` each, to be produced one at a time.
   List<Tensor> Blocks(int64_t bytes) const;
 
@@ -65,7 +67,6 @@ class Tensor {
 
   // An equal tensor whose views have one stride per axis.
   Tensor Strided() const;
-  Tensor Head(int64_t count) const;
 
   DType dtype_;
   Ints sizes_;

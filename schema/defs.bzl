@@ -27,7 +27,7 @@ def flatbuffers_schema(name):
         name = name + "_generated",
         srcs = [name + ".fbs"],
         outs = [name + "_generated.h"],
-        cmd = "flatc --cpp --scoped-enums -o $(RULEDIR) $<",
+        cmd = "flatc --cpp --scoped-enums --gen-object-api -o $(RULEDIR) $<",
     )
     native.cc_library(
         name = name,

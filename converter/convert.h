@@ -1,0 +1,38 @@
+// The library's entry. InvalidArgument means that the options are wrong; any other error, that the
+// model was refused.
+#pragma once
+
+#include <map>
+#include <ostream>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "converter/source/import_options.h"
+
+namespace liteconv {
+
+struct ConvertOptions {
+  ImportOptions import;
+  bool channels_last = false;
+  List<std::string> disabled_rules;
+  // The passes after which the graph goes to `log`: their names, "import" or "all".
+  List<std::string> print_after;
+  std::ostream* log = nullptr;
+};
+
+struct ConvertSummary {
+  // How often each builtin op occurs.
+  std::map<std::string, int64_t> ops;
+  int64_t bytes = 0;
+  std::string min_runtime_version;
+};
+
+// The file at `destination` appears whole or stays as it was.
+absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::string& destination,
+                                       const ConvertOptions& options);
+
+// The model in the text form, after `passes`.
+absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::string>& passes,
+                                     const ConvertOptions& options);
+
+}  // namespace liteconv

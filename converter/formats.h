@@ -1,0 +1,23 @@
+// The source formats, and the importer of each.
+#pragma once
+
+#include <string>
+
+#include "converter/source/import_options.h"
+#include "converter/source/supported_op.h"
+#include "ir/graph.h"
+
+namespace liteconv {
+
+// Tells the format from the content.
+Module ImportModel(const std::string& path, const ImportOptions& options);
+
+struct FormatOps {
+  std::string format;
+  List<SupportedOp> ops;
+};
+
+// From the importers' own tables.
+List<FormatOps> SupportedOps();
+
+}  // namespace liteconv

@@ -1,0 +1,122 @@
+#include "converter/tflite/buffers.h"
+
+#include <xxhash.h>
+
+#include <cstring>
+
+#include "converter/support/parallel.h"
+#include "ir/limits.h"
+
+namespace liteconv::tflite {
+namespace {
+
+constexpr int64_t kAlignment = 16;
+constexpr int64_t kLengthBytes = sizeof(uint32_t);
+// XNNPACK may read this far past a tensor.
+constexpr int64_t kSpareBytes = 128;
+// A block is transposed, scaled and written while it is in the cache.
+constexpr int64_t kBlockBytes = 256 << 10;
+constexpr int64_t kBeginningElements = 64;
+
+struct Piece {
+  int64_t offset;
+  Tensor block;
+};
+
+// The pieces that fill the file from `begin` to `end`, with zeros between them.
+struct Stretch {
+  int64_t begin, end;
+  List<Piece> pieces;
+};
+
+void WriteStretch(const OutputFile& file, const Stretch& stretch) {
+  const int64_t size = stretch.end - stretch.begin;
+  if (stretch.pieces.size() == 1) {
+    const Tensor& block = stretch.pieces[0].block;
+    if (block.is_plain() && block.byte_size() == size)
+      return file.Write(stretch.begin, block.bytes().text());
+  }
+  thread_local std::string staging;
+  if (std::ssize(staging) < size) staging.resize(size);
+  int64_t filled = 0;
+  for (const auto& [offset, block] : stretch.pieces) {
+    const int64_t position = offset - stretch.begin;
+    std::memset(staging.data() + filled, 0, position - filled);
+    block.CopyTo(reinterpret_cast<std::byte*>(staging.data() + position));
+    filled = position + block.byte_size();
+  }
+  std::memset(staging.data() + filled, 0, size - filled);
+  file.Write(stretch.begin, {staging.data(), static_cast<size_t>(size)});
+}
+
+}  // namespace
+
+uint64_t Buffers::ContentHash(int64_t i) {
+  const auto [entry, is_new] = content_hashes_.try_emplace(i);
+  if (is_new) {
+    const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
+                                                                         XXH3_freeState);
+    XXH3_64bits_reset(state.get());
+    for (const Tensor& block : tensors_[i].Blocks(kBlockBytes)) {
+      const Bytes bytes = block.bytes();
+      XXH3_64bits_update(state.get(), bytes.data(), bytes.size());
+    }
+    entry->second = XXH3_64bits_digest(state.get());
+  }
+  return entry->second;
+}
+
+uint32_t Buffers::Add(const Tensor& tensor) {
+  if (tensor.count() == 0) return 0;
+  Require(tensor.count() - tensor.Compact().count() <= limits::kRepeatedElements,
+          "a weight of type ", tensor.type(), " repeats more than the limit of ",
+          limits::kRepeatedElements, " elements");
+  Ints& alike = by_beginning_[{tensor.byte_size(),
+                               std::string(tensor.Head(kBeginningElements).bytes().text())}];
+  const int64_t added = tensors_.size();
+  tensors_.push_back(tensor);
+  for (const int64_t i : alike) {
+    if (tensors_[i].IsSameView(tensor) || (ContentHash(i) == ContentHash(added) &&
+                                           tensors_[i].bytes().text() == tensor.bytes().text())) {
+      tensors_.pop_back();
+      content_hashes_.erase(added);
+      return i + 1;
+    }
+  }
+  alike.push_back(added);
+  return added + 1;
+}
+
+Ints Buffers::Place(int64_t start) const {
+  Ints offsets;
+  for (const Tensor& tensor : tensors_) {
+    offsets.push_back((start + kLengthBytes + kAlignment - 1) / kAlignment * kAlignment);
+    start = offsets.back() + tensor.byte_size();
+  }
+  offsets.push_back(start + kSpareBytes);
+  return offsets;
+}
+
+void Buffers::Write(const OutputFile& file, int64_t start) const {
+  const Ints offsets = Place(start);
+  List<Stretch> stretches = {{start, start}};
+  const auto append = [&](int64_t offset, const Tensor& block) {
+    if (offset + block.byte_size() - stretches.back().begin > kBlockBytes) {
+      stretches.back().end = offset;
+      stretches.push_back({offset});
+    }
+    stretches.back().pieces.push_back({offset, block});
+  };
+  for (int64_t i = 0; i < tensors_.size(); ++i) {
+    int64_t offset = offsets[i];
+    append(offset - kLengthBytes, Tensor::Vector(DType::kU32, {byte_size(i)}));
+    for (const Tensor& block : tensors_[i].Blocks(kBlockBytes)) {
+      append(offset, block);
+      offset += block.byte_size();
+    }
+  }
+  stretches.back().end = offsets.back();
+  ParallelFor(stretches.size(), [&](int64_t i) { WriteStretch(file, stretches[i]); });
+}
+
+}  // namespace liteconv::tflite

@@ -1,0 +1,41 @@
+// One operator of the file, and the IR values that it reads and computes.
+#pragma once
+
+#include "ir/graph.h"
+#include "schema/tflite_generated.h"
+
+namespace liteconv::tflite {
+
+using Builtin = fb::BuiltinOperator;
+
+struct Kernel {
+  Builtin code;
+  // No value stands for an optional input that is left out.
+  Values inputs;
+  Values outputs;
+  fb::BuiltinOptionsUnion options;
+};
+
+template <typename Options>
+Kernel MakeKernel(Builtin code, const Values& inputs, Value output, Options options) {
+  Kernel kernel{code, inputs, {output}};
+  kernel.options.Set(std::move(options));
+  return kernel;
+}
+
+inline Kernel MakeKernel(Builtin code, const Values& inputs, Value output) {
+  return {code, inputs, {output}};
+}
+
+// The format counts in 32 bits.
+int32_t Narrow(int64_t number);
+fb::TensorType ToTensorType(DType dtype);
+
+// The i32 operands in which kernels take what the IR has as attributes.
+Value IndexVector(const Node& node, const Dims& elements);
+inline Value IndexVector(const Node& node, const Ints& elements) {
+  return IndexVector(node, ToDims(elements));
+}
+Value IndexScalar(const Node& node, Dim element);
+
+}  // namespace liteconv::tflite

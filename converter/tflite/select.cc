@@ -1,0 +1,147 @@
+#include "converter/tflite/select.h"
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "ir/ops/contraction.h"
+#include "ir/ops/convolution.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+
+namespace liteconv::tflite {
+namespace {
+
+// Sizes at run time, computed from the inputs' shapes.
+Kernel SelectDims(const Node& node) {
+  Graph& graph = node.graph();
+  const Dims& elements = node[kElements];
+  const Value result = node.result();
+  if (result.dtype() != DType::kI32) {
+    return MakeKernel(Builtin::CAST, {FromDims(graph, {DType::kI32, node.shape()}, elements)},
+                      result);
+  }
+  if (result.rank() > 1) {
+    return MakeKernel(Builtin::RESHAPE,
+                      {IndexVector(node, elements), IndexVector(node, node.shape())}, result);
+  }
+  for (const Node* input : graph.inputs()) {
+    if (result.rank() == 1 && input->shape() == elements) {
+      return MakeKernel(Builtin::SHAPE, {input->result()}, result,
+                        fb::ShapeOptionsT{.out_type = fb::TensorType::INT32});
+    }
+    const int64_t axis = result.rank() == 0 ? input->shape().IndexOf(elements[0]) : -1;
+    if (axis < 0) continue;
+    return MakeKernel(Builtin::STRIDED_SLICE,
+                      {IndexVector(node, input->shape()), IndexVector(node, Ints{axis}),
+                       IndexVector(node, Ints{axis + 1}), IndexVector(node, Ints{1})},
+                      result, fb::StridedSliceOptionsT{.shrink_axis_mask = 1});
+  }
+  if (result.rank() == 1) {
+    return MakeKernel(Builtin::PACK, elements.Map([&](Dim dim) { return IndexScalar(node, dim); }),
+                      result, fb::PackOptionsT{.values_count = Narrow(elements.size())});
+  }
+  const auto [kind, lhs, rhs] = elements[0].operation();
+  Require(kind != Dim::Kind::kSymbol, "no input has the size ", elements[0]);
+  const Values operands = {IndexScalar(node, lhs), IndexScalar(node, rhs)};
+  if (kind == Dim::Kind::kAdd) return MakeKernel(Builtin::ADD, operands, result, fb::AddOptionsT());
+  if (kind == Dim::Kind::kMul) return MakeKernel(Builtin::MUL, operands, result, fb::MulOptionsT());
+  if (kind == Dim::Kind::kFloorDiv) return MakeKernel(Builtin::FLOOR_DIV, operands, result);
+  return MakeKernel(kind == Dim::Kind::kMax ? Builtin::MAXIMUM : Builtin::MINIMUM, operands,
+                    result);
+}
+
+// A large constant that only repeats a small one is broadcast at run time, unless it is a weight.
+std::optional<Kernel> SelectRepeatedConstant(const Node& node) {
+  constexpr int64_t kMostBytesRepeated = 16 << 10;
+  const Tensor& tensor = node[kValue];
+  if (tensor.byte_size() <= kMostBytesRepeated) return std::nullopt;
+  const Tensor compact = tensor.Compact();
+  const bool is_weight = node.result().uses().empty() || node.result().uses().Any([](Use use) {
+    return use.user->Is(ops::kConv) || use.user->Is(ops::kConvTranspose) ||
+           use.user->Is(ops::kFullyConnected);
+  });
+  if (is_weight || compact.count() == tensor.count() || tensor.rank() > 8) return std::nullopt;
+  return MakeKernel(Builtin::BROADCAST_TO,
+                    {Constant(node.graph(), compact), IndexVector(node, node.shape())},
+                    node.result());
+}
+
+std::optional<Kernel> Select(const Node& node) {
+  if (node.Is(ops::kInput)) return std::nullopt;
+  if (node.Is(ops::kConstant)) return SelectRepeatedConstant(node);
+  if (node.Is(ops::kDims)) return SelectDims(node);
+  for (const auto family : {SelectSlicing, SelectMovement, SelectArithmetic}) {
+    if (std::optional<Kernel> kernel = family(node)) return kernel;
+  }
+  Refuse("the runtime has no kernel for it");
+}
+
+// Each output needs a tensor of its own, to carry its name.
+void SeparateOutputs(Graph& graph) {
+  absl::flat_hash_set<Value> taken;
+  for (Node* output : graph.outputs()) {
+    const Value value = output->operand(0);
+    if (taken.insert(value).second && !value.DefinedBy(ops::kInput) && !value.constant()) continue;
+    graph.SetOperand(*output, 0,
+                     graph.Add(ops::kReshape, {value}, {kShape(value.shape())}).result());
+  }
+}
+
+class Scheduler {
+ public:
+  List<Kernel> Schedule(const Graph& graph) {
+    for (const Node* output : graph.outputs()) {
+      Open(output->operand(0));
+      while (!path_.empty()) {
+        auto& [kernel, next] = path_.back();
+        if (next == kernel.inputs.size()) {
+          order_.push_back(std::move(kernel));
+          path_.pop_back();
+        } else if (Value& input = kernel.inputs[next++]) {
+          input = Shared(input);
+          Open(input);
+        }
+      }
+    }
+    return std::move(order_);
+  }
+
+ private:
+  struct Pending {
+    Kernel kernel;
+    int64_t next_input;
+  };
+
+  // Selection makes its operands anew for each kernel; equal ones become one tensor.
+  Value Shared(Value value) {
+    const Node& node = value.node();
+    if (!node.Is(ops::kDims) && !node.Is(ops::kConstant)) return value;
+    Value& known = leaves_[node.attrs().Hash()];
+    if (!known) known = value;
+    return known.node().Is(node.op()) && known.node().attrs() == node.attrs() ? known : value;
+  }
+
+  void Open(Value value) {
+    if (!available_.insert(value).second) return;
+    value.graph().set_origin("");
+    std::optional<Kernel> kernel =
+        InContext([&] { return Describe(value.node()); }, [&] { return Select(value.node()); });
+    if (!kernel) return;
+    available_.insert(kernel->outputs.begin(), kernel->outputs.end());
+    path_.push_back({std::move(*kernel), 0});
+  }
+
+  absl::flat_hash_set<Value> available_;
+  absl::flat_hash_map<size_t, Value> leaves_;
+  List<Pending> path_;
+  List<Kernel> order_;
+};
+
+}  // namespace
+
+List<Kernel> SelectKernels(Graph& graph) {
+  graph.EraseUnused();
+  SeparateOutputs(graph);
+  return Scheduler().Schedule(graph);
+}
+
+}  // namespace liteconv::tflite

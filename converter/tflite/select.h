@@ -1,0 +1,22 @@
+// Instruction selection, from the outputs backwards. A kernel may cover several nodes: an op and
+// its activation, or all the slices of a split. The IR stays free of such fused forms.
+#pragma once
+
+#include <optional>
+
+#include "converter/tflite/kernel.h"
+
+namespace liteconv::tflite {
+
+// The kernels that compute the graph's outputs, in the order in which they run. Adds the constants
+// that they take to the graph, which must be legalized.
+List<Kernel> SelectKernels(Graph& graph);
+
+// The families. Each is empty for a node that is not its own.
+std::optional<Kernel> SelectArithmetic(const Node& node);
+std::optional<Kernel> SelectMovement(const Node& node);
+std::optional<Kernel> SelectSlicing(const Node& node);
+// The ops that can fuse an activation.
+std::optional<Kernel> SelectActivated(const Node& node, fb::ActivationFunctionType activation);
+
+}  // namespace liteconv::tflite

@@ -1,0 +1,189 @@
+#include "converter/tflite/writer.h"
+
+#include <cstring>
+
+#include "absl/container/flat_hash_map.h"
+#include "converter/tflite/buffers.h"
+#include "converter/tflite/select.h"
+#include "converter/tflite/versions.h"
+
+namespace liteconv::tflite {
+namespace {
+
+constexpr uint32_t kFormatVersion = 3;
+// What the one-byte op code of old runtimes says for the codes that it cannot hold.
+constexpr int kGreaterOpCode = 127;
+constexpr size_t kVersionBytes = 16;
+
+template <typename T>
+T& AddTo(std::vector<std::unique_ptr<T>>& tables) {
+  return *tables.emplace_back(std::make_unique<T>());
+}
+
+// One subgraph's tensors, made as kernels first mention them.
+class TensorTable {
+ public:
+  TensorTable(const Graph& graph, fb::SubGraphT& subgraph, Buffers& buffers)
+      : subgraph_(subgraph), buffers_(buffers) {
+    for (const Node* input : graph.inputs())
+      subgraph.inputs.push_back(Add(input->result(), input->name()));
+    for (const Node* output : graph.outputs()) {
+      subgraph.outputs.push_back(Add(output->operand(0), output->name()));
+    }
+  }
+
+  std::vector<int32_t> IndicesOf(const Values& values, bool are_computed) {
+    return values.Map([&](Value value) {
+      if (!value) return -1;
+      if (const auto known = indices_.find(value); known != indices_.end()) return known->second;
+      const bool is_stored = !are_computed && value.constant() != nullptr;
+      const int32_t index = Add(value, is_stored ? "" : UniqueName(value.node().name()));
+      if (is_stored) subgraph_.tensors.back()->buffer = buffers_.Add(*value.constant());
+      return index;
+    });
+  }
+
+ private:
+  int32_t Add(Value value, const std::string& name) {
+    fb::TensorT& tensor = AddTo(subgraph_.tensors);
+    tensor.name = name;
+    tensor.type = ToTensorType(value.dtype());
+    tensor.has_rank = true;
+    const auto sizes = [&](int32_t dynamic) {
+      return value.shape().Map(
+          [&](Dim dim) { return dim.is_static() ? Narrow(dim.size()) : dynamic; });
+    };
+    tensor.shape = sizes(1);
+    if (!IsStatic(value.shape())) tensor.shape_signature = sizes(-1);
+    name_counts_.try_emplace(name, 1);
+    return indices_[value] = Narrow(std::ssize(subgraph_.tensors) - 1);
+  }
+
+  std::string UniqueName(const std::string& name) {
+    const auto known = name_counts_.find(name);
+    return known == name_counts_.end() ? name : UniqueName(Cat(name, '#', ++known->second));
+  }
+
+  fb::SubGraphT& subgraph_;
+  Buffers& buffers_;
+  absl::flat_hash_map<Value, int32_t> indices_;
+  absl::flat_hash_map<std::string, int64_t> name_counts_;
+};
+
+class ModelWriter {
+ public:
+  void AddSubgraph(Graph& graph) {
+    List<Kernel> kernels = SelectKernels(graph);
+    fb::SubGraphT& subgraph = AddTo(model_.subgraphs);
+    subgraph.name = graph.name();
+    TensorTable tensors(graph, subgraph, buffers_);
+    for (Kernel& kernel : kernels) {
+      fb::OperatorT& op = AddTo(subgraph.operators);
+      op.opcode_index = OpCodeIndex(kernel.code, OpVersion(kernel));
+      op.inputs = tensors.IndicesOf(kernel.inputs, false);
+      op.outputs = tensors.IndicesOf(kernel.outputs, true);
+      op.builtin_options = std::move(kernel.options);
+      ++written_.ops[fb::EnumNameBuiltinOperator(kernel.code)];
+    }
+  }
+
+  void AddSignature(const Signature& signature) {
+    fb::SignatureDefT& definition = AddTo(model_.signature_defs);
+    definition.signature_key = signature.key;
+    definition.subgraph_index = signature.graph;
+    const fb::SubGraphT& subgraph = *model_.subgraphs[signature.graph];
+    const auto name = [&](const std::vector<int32_t>& indices, auto& maps) {
+      for (const int32_t index : indices) {
+        AddTo(maps) = {.name = subgraph.tensors[index]->name,
+                       .tensor_index = static_cast<uint32_t>(index)};
+      }
+    };
+    name(subgraph.inputs, definition.inputs);
+    name(subgraph.outputs, definition.outputs);
+  }
+
+  Written Write(const std::string& path) {
+    written_.min_runtime_version = ToString(release_);
+    std::string version = written_.min_runtime_version;
+    version.resize(kVersionBytes);
+    AddTo(model_.metadata) = {
+        .name = "min_runtime_version",
+        .buffer = buffers_.Add(Tensor(DType::kU8, {kVersionBytes}, Bytes::Own(version)))};
+    model_.version = kFormatVersion;
+    model_.description = "liteconv";
+
+    std::string tables = Serialize(true);
+    if (buffers_.Place(std::ssize(tables)).back() >= INT32_MAX) tables = Serialize(false);
+    OutputFile file(path);
+    file.Write(0, tables);
+    buffers_.Write(file, std::ssize(tables));
+    file.Commit();
+    written_.bytes = buffers_.Place(std::ssize(tables)).back();
+    return written_;
+  }
+
+ private:
+  uint32_t OpCodeIndex(Builtin code, int version) {
+    const auto [entry, is_new] = op_codes_.try_emplace({code, version}, op_codes_.size());
+    if (is_new) {
+      AddTo(model_.operator_codes) = {.deprecated_builtin_code = static_cast<int8_t>(
+                                          std::min(static_cast<int>(code), kGreaterOpCode)),
+                                      .version = version,
+                                      .builtin_code = code};
+      release_ = std::max(release_, FirstRelease(code, version));
+    }
+    return entry->second;
+  }
+
+  // The tables, with each buffer pointing past their end, where its data will be. It points there
+  // as a vector, which every runtime reads, or by file offset, which also reaches beyond 2 GB.
+  std::string Serialize(bool as_vectors) {
+    model_.buffers.clear();
+    AddTo(model_.buffers);
+    // Placeholders, so that the fields are there to be patched.
+    for (int64_t i = 0; i < buffers_.count(); ++i) {
+      fb::BufferT& buffer = AddTo(model_.buffers);
+      if (as_vectors) {
+        buffer.data = {0};
+      } else {
+        buffer.offset = 1;
+        buffer.size = buffers_.byte_size(i);
+      }
+    }
+    flatbuffers::FlatBufferBuilder builder;
+    fb::FinishModelBuffer(builder, fb::Model::Pack(builder, &model_));
+
+    uint8_t* const start = builder.GetBufferPointer();
+    const Ints offsets = buffers_.Place(builder.GetSize());
+    for (int64_t i = 0; i < buffers_.count(); ++i) {
+      const void* buffer = fb::GetModel(start)->buffers()->Get(i + 1);
+      const uint8_t* field = static_cast<const flatbuffers::Table*>(buffer)->GetAddressOf(
+          as_vectors ? fb::Buffer::VT_DATA : fb::Buffer::VT_OFFSET);
+      const int64_t position = field - start;
+      if (as_vectors) {
+        flatbuffers::WriteScalar<uint32_t>(start + position,
+                                           offsets[i] - sizeof(uint32_t) - position);
+      } else {
+        flatbuffers::WriteScalar<uint64_t>(start + position, offsets[i]);
+      }
+    }
+    return {start, start + builder.GetSize()};
+  }
+
+  fb::ModelT model_;
+  Buffers buffers_;
+  absl::flat_hash_map<std::pair<Builtin, int>, uint32_t> op_codes_;
+  Release release_;
+  Written written_;
+};
+
+}  // namespace
+
+Written Write(const Module& module, const List<Signature>& signatures, const std::string& path) {
+  ModelWriter writer;
+  for (const auto& graph : module) writer.AddSubgraph(*graph);
+  for (const Signature& signature : signatures) writer.AddSignature(signature);
+  return writer.Write(path);
+}
+
+}  // namespace liteconv::tflite

@@ -1,0 +1,27 @@
+// Writes legalized graphs as a .tflite file. The same graphs give the same bytes.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "ir/graph.h"
+
+namespace liteconv::tflite {
+
+struct Signature {
+  std::string key;
+  // Several signatures may share a graph.
+  int64_t graph;
+};
+
+struct Written {
+  // How often each builtin op occurs.
+  std::map<std::string, int64_t> ops;
+  int64_t bytes = 0;
+  std::string min_runtime_version;
+};
+
+// Adds to the graphs the constants that kernels take as operands.
+Written Write(const Module& module, const List<Signature>& signatures, const std::string& path);
+
+}  // namespace liteconv::tflite

@@ -1,0 +1,154 @@
+#include "passes/driver.h"
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
+#include "ir/build.h"
+#include "ir/ops/leaves.h"
+
+namespace liteconv {
+namespace {
+
+constexpr int64_t kRewritesPerNode = 200;
+constexpr int64_t kSpareRewrites = 100'000;
+
+// Stricter than compatibility: a 1 in place of a dynamic size is the mark of a lost broadcast.
+bool CanStandFor(const Type& replacement, const Type& original) {
+  if (!AreCompatible(replacement, original)) return false;
+  for (int64_t axis = 0; axis < original.rank(); ++axis) {
+    if (replacement.shape[axis] == 1 && original.shape[axis] != 1) return false;
+  }
+  return true;
+}
+
+class Driver {
+ public:
+  Driver(Graph& graph, const Rules& rules, const PassOptions& options) : graph_(graph) {
+    for (const Rule& rule : rules) {
+      if (!options.IsEnabled(rule.name)) continue;
+      for (const Op* root : rule.roots) rules_[root].push_back(&rule);
+    }
+  }
+
+  void Run() {
+    graph_.EraseUnused();
+    rewrites_left_ = graph_.id_limit() * kRewritesPerNode + kSpareRewrites;
+    // A change only requeues its neighbours, and patterns reach further: sweep until none applies.
+    do {
+      changed_ = false;
+      const List<Node*> order = graph_.InOrder();
+      for (auto node = order.rbegin(); node != order.rend(); ++node) Push(**node);
+      while (!stack_.empty()) {
+        Node& node = *stack_.back();
+        stack_.pop_back();
+        queued_[node.id()] = 0;
+        if (!node.is_erased()) Visit(node);
+      }
+    } while (changed_);
+  }
+
+ private:
+  void Push(Node& node) {
+    if (node.id() >= queued_.size()) queued_.resize(graph_.id_limit());
+    if (std::exchange(queued_[node.id()], 1) == 0) stack_.push_back(&node);
+  }
+
+  void Visit(Node& node) {
+    if (node.Is(ops::kInput) || node.Is(ops::kOutput)) return;
+    if (node.is_unused()) return Erase(node);
+    graph_.set_origin(node.name());
+    if (Try("fold", node, [](const Node& each) { return Rewrite(Fold(each)); })) return;
+    if (const Node* twin = FindTwin(node)) return Replace(node, twin->results());
+    const auto rules = rules_.find(&node.op());
+    if (rules == rules_.end()) return;
+    for (const Rule* rule : rules->second) {
+      if (Try(rule->name, node, rule->apply)) return;
+    }
+  }
+
+  template <typename Apply>
+  bool Try(std::string_view name, Node& node, const Apply& apply) {
+    const int64_t first_new = graph_.id_limit();
+    const Rewrite rewrite = InContext([&] { return Describe(node); }, [&] { return apply(node); });
+    if (!rewrite.declined()) {
+      Check(name, node, rewrite.replacement());
+      Replace(node, rewrite.replacement());
+    }
+    for (int64_t id = graph_.id_limit() - 1; id >= first_new; --id) {
+      Node& built = graph_.node(id);
+      if (built.is_erased()) continue;
+      built.is_unused() ? graph_.Erase(built) : Push(built);
+    }
+    return !rewrite.declined();
+  }
+
+  void Check(std::string_view rule, const Node& node, const Values& replacement) {
+    const auto fail = [&](const auto&... what) {
+      Refuse("internal error: rule ", rule, what..., " at ", Describe(node), "; try --disable ",
+             rule);
+    };
+    if (--rewrites_left_ < 0) fail(" does not converge");
+    const Values results = node.results();
+    for (int64_t i = 0; i < results.size(); ++i) {
+      if (!CanStandFor(replacement[i].type(), results[i].type())) {
+        fail(" replaced ", results[i].type(), " by ", replacement[i].type());
+      }
+      if (replacement[i] == results[i]) fail(" returned its root");
+    }
+  }
+
+  void Replace(Node& node, const Values& replacement) {
+    changed_ = true;
+    for (const Value result : node.results()) {
+      for (const Use use : result.uses()) Push(*use.user);
+      graph_.ReplaceUses(result, replacement[result.index()]);
+    }
+    Erase(node);
+  }
+
+  // Erases eagerly, since rules count uses.
+  void Erase(Node& root) {
+    List<Node*> dying = {&root};
+    while (!dying.empty()) {
+      Node& node = *dying.back();
+      dying.pop_back();
+      if (node.is_erased()) continue;
+      const Values operands = node.operands();
+      graph_.Erase(node);
+      for (const Value operand : operands) {
+        if (operand.node().is_unused()) dying.push_back(&operand.node());
+      }
+    }
+  }
+
+  // An earlier node that computes the same. Stale entries simply fail the comparison.
+  const Node* FindTwin(Node& node) {
+    const std::vector<Value>& operands = node.operands();
+    Node*& known = seen_[absl::HashOf(&node.op(), operands, node.attrs().Hash())];
+    if (known != nullptr && known != &node && known->Is(node.op()) &&
+        known->operands() == node.operands() && known->attrs() == node.attrs()) {
+      return known;
+    }
+    known = &node;
+    return nullptr;
+  }
+
+  Graph& graph_;
+  absl::flat_hash_map<const Op*, List<const Rule*>> rules_;
+  absl::flat_hash_map<size_t, Node*> seen_;
+  List<Node*> stack_;
+  List<char> queued_;
+  int64_t rewrites_left_ = 0;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+List<const Op*> OpsWith(Trait trait) {
+  return AllOps().Filter([&](const Op* op) { return op->Has(trait); });
+}
+
+void ApplyRules(Graph& graph, const Rules& rules, const PassOptions& options) {
+  Driver(graph, rules, options).Run();
+}
+
+}  // namespace liteconv

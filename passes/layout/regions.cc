@@ -1,0 +1,51 @@
+#include "passes/layout/regions.h"
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/axes.h"
+#include "passes/layout/permute.h"
+
+namespace liteconv {
+namespace {
+
+Values TouchedValues(const Node& node) {
+  return FollowingOperands(node).Filter([](Value value) { return value.constant() == nullptr; }) +
+         Values{node.result()};
+}
+
+}  // namespace
+
+List<Region> FindRegions(const Graph& graph, bool (*belongs)(const Node&)) {
+  const List<Node*> nodes =
+      graph.InOrder().Filter([&](const Node* node) { return belongs(*node); });
+  Ints parents = Range(nodes.size());
+  const auto root = [&](int64_t i) {
+    while (parents[i] != i) i = parents[i] = parents[parents[i]];
+    return i;
+  };
+  absl::flat_hash_map<std::pair<Value, int64_t>, int64_t> first_toucher;
+  for (int64_t i = 0; i < nodes.size(); ++i) {
+    for (const Value value : TouchedValues(*nodes[i])) {
+      const int64_t other =
+          first_toucher.try_emplace({value, nodes[i]->type().rank()}, i).first->second;
+      parents[root(i)] = root(other);
+    }
+  }
+
+  List<Region> regions;
+  Ints region_of_root(nodes.size(), -1);
+  for (int64_t i = 0; i < nodes.size(); ++i) {
+    int64_t& index = region_of_root[root(i)];
+    if (index < 0) {
+      index = regions.size();
+      regions.push_back({nodes[i]->type().rank()});
+    }
+    Region& region = regions[index];
+    region.nodes.push_back(nodes[i]);
+    for (const Value value : TouchedValues(*nodes[i])) {
+      if (first_toucher.at({value, region.rank}) == i) region.values.push_back(value);
+    }
+  }
+  return regions;
+}
+
+}  // namespace liteconv

@@ -1,0 +1,85 @@
+#include <array>
+#include <cmath>
+
+#include "ir/axes.h"
+#include "ir/ops/blocks.h"
+#include "ir/ops/convolution.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "passes/legalize/legalize.h"
+#include "passes/match.h"
+
+namespace liteconv {
+namespace {
+
+// erf(x) = tanh(x * P(x^2)), with P a minimax fit whose relative error on [-4, 4] is below 1e-7.
+// Beyond that range erf rounds to ±1.
+Rewrite ExpandErf(const Node& erf) {
+  constexpr std::array kHighestFirst = {-5.66901818e-06, 8.76398109e-05, -6.1978943e-04,
+                                        -1.91827076e-04, 0.102769055,    1.12837927};
+  const Value x = Clamp(erf.operand(0), -4, 4);
+  const Value square = x * x;
+  Value polynomial = Scalar(x, 1.41893136e-07);
+  for (const double coefficient : kHighestFirst) polynomial = square * polynomial + coefficient;
+  return Tanh(x * polynomial);
+}
+
+Rewrite ExpandClamp(const Node& clamp) {
+  if (IsKernelClamp(clamp)) return Decline("it has a kernel");
+  Value x = clamp.operand(0);
+  const double lower = clamp[kLower];
+  if (lower > -INFINITY) x = lower == 0 ? Relu(x) : Max(x, Scalar(x, lower));
+  return clamp[kUpper] < INFINITY ? Min(x, Scalar(x, clamp[kUpper])) : x;
+}
+
+Rewrite SpellOutBlocks(const Node& node) {
+  const int64_t rank = node.type().rank();
+  const DType dtype = node.type().dtype;
+  const bool takes_type = dtype == DType::kF32 || dtype == DType::kI32 || dtype == DType::kI64;
+  const bool is_depth = node.Is(ops::kSpaceToDepth) || node.Is(ops::kDepthToSpace);
+  const bool takes_shape =
+      is_depth ? node[kBlock] > 1 : (rank == 3 || rank == 4) && node[kBlocks].size() == rank - 2;
+  if (takes_type && takes_shape) return Decline("the kernel takes it");
+  return SpellOutBlockMove(node.op(), node.operand(0), node.attrs());
+}
+
+// Older kernels reverse one axis only.
+Rewrite ReverseAxisByAxis(const Node& reverse) {
+  if (reverse[kAxes].size() == 1) return Decline("it has one axis");
+  Value x = reverse.operand(0);
+  for (const int64_t axis : reverse[kAxes]) x = Reverse(x, {axis});
+  return x;
+}
+
+// relu(slice(conv_transpose(x))) -> slice(relu(conv_transpose(x))), which fuses
+Rewrite ActivateBeforeCrop(const Node& clamp) {
+  const Node* slice = SoleUseOf(clamp.operand(0), ops::kSlice);
+  if (slice == nullptr || SoleUseOf(slice->operand(0), ops::kConvTranspose) == nullptr) {
+    return Decline("the operand is not a cropped transposed convolution");
+  }
+  return Rebuild(*slice, {Rebuild(clamp, slice->operands())});
+}
+
+}  // namespace
+
+bool IsKernelClamp(const Node& clamp) {
+  const double lower = clamp[kLower];
+  const double upper = clamp[kUpper];
+  return (lower == 0 && (upper == INFINITY || upper == 6 || upper == 1)) ||
+         (lower == -1 && upper == 1);
+}
+
+Rules ExpansionRules() {
+  return {
+      {"expand-erf", {&ops::kErf}, ExpandErf},
+      {"expand-clamp", {&ops::kClamp}, ExpandClamp},
+      {"activate-before-crop", {&ops::kClamp}, ActivateBeforeCrop},
+      {"spell-out-blocks",
+       {&ops::kSpaceToBatch, &ops::kBatchToSpace, &ops::kSpaceToDepth, &ops::kDepthToSpace},
+       SpellOutBlocks},
+      {"reverse-axis-by-axis", {&ops::kReverse}, ReverseAxisByAxis},
+  };
+}
+
+}  // namespace liteconv

@@ -1,0 +1,24 @@
+// Meeting the limits of the runtime's kernels. After these rules the writer has a kernel for every
+// node.
+#pragma once
+
+#include "ir/ops/window.h"
+#include "passes/rule.h"
+
+namespace liteconv {
+
+// Ops that have no kernel.
+Rules ExpansionRules();
+// Padding other than SAME and VALID.
+Rules PaddingRules();
+// More axes than a kernel takes.
+Rules RankRules();
+// Element types that a kernel lacks.
+Rules TypeRules();
+
+// The padding with which the kernel computes this transposed convolution.
+KernelPadding TransposedPadding(const Node& conv);
+// Whether a clamp has a kernel of its own.
+bool IsKernelClamp(const Node& clamp);
+
+}  // namespace liteconv

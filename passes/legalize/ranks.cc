@@ -1,0 +1,195 @@
+// Neighbouring axes that an op treats alike are merged. If too many remain, the op is done in
+// steps.
+#include "ir/axes.h"
+#include "ir/ops/contraction.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/reduction.h"
+#include "passes/layout/rearrangement.h"
+#include "passes/legalize/legalize.h"
+
+namespace liteconv {
+namespace {
+
+// The highest rank that the kernels take in all runtimes that have their op version.
+int64_t RankLimit(const Node& node) {
+  if (node.Is(ops::kAtan2)) return 0;
+  if (node.Is(ops::kBroadcast)) return 8;
+  if (node.Is(ops::kTranspose)) return 6;
+  const bool takes_five = node.Is(ops::kSub) || node.Is(ops::kDiv) || node.Is(ops::kMax) ||
+                          node.Is(ops::kMin) || !node.op().Has(kElementwise);
+  if (node.Is(ops::kAdd) || node.Is(ops::kMul) || Reductions().Contains(&node.op())) return 6;
+  return takes_five ? 5 : 4;
+}
+
+// Runs of axes. A unit axis joins any run; other neighbours join if they have the same kind, unless
+// that kind is negative.
+List<Ints> Runs(const Dims& shape, const Ints& kinds) {
+  List<Ints> runs(1);
+  std::optional<int64_t> current;
+  for (int64_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1 || kinds[axis] < 0) {
+      if (current && (*current != kinds[axis] || kinds[axis] < 0)) runs.emplace_back();
+      current = kinds[axis];
+    }
+    runs.back().push_back(axis);
+  }
+  return runs;
+}
+
+Dims Merged(const Dims& shape, const List<Ints>& runs) {
+  return runs.Map([&](const Ints& run) { return Product(shape.Pick(run)); });
+}
+
+// Axes are alike if the same operands are broadcast along them.
+List<Ints> BroadcastRuns(const List<Dims>& operands, const Dims& result) {
+  return Runs(result, Range(result.size()).Map([&](int64_t axis) {
+    int64_t kind = 0;
+    for (const Dims& shape : operands) {
+      if (shape[axis] != 1 && shape[axis] != result[axis]) return int64_t{-1};
+      kind = 2 * kind + (shape[axis] == 1 ? 0 : 1);
+    }
+    return kind;
+  }));
+}
+
+Rewrite FitBroadcasting(const Node& node) {
+  const Values& operands = node.operands();
+  const auto is_whole = [&](Value operand) { return operand.shape() == node.shape(); };
+  const auto broadcast = [&](Value operand) { return Broadcast(operand, node.shape()); };
+  if (node.Is(ops::kPrelu) && !is_whole(operands[0])) {
+    return Rebuild(node, operands.With(0, broadcast(operands[0])));
+  }
+  const int64_t rank = node.type().rank();
+  if (rank <= RankLimit(node) || operands.All(is_whole)) return Decline("the kernel takes it");
+  const List<Dims> shapes = operands.Map([&](Value v) { return ExtendToRank(v.shape(), rank); });
+  const List<Ints> runs = BroadcastRuns(shapes, node.shape());
+  if (runs.size() > RankLimit(node)) return Rebuild(node, operands.Map(broadcast));
+  const Values merged = Range(operands.size()).Map([&](int64_t i) {
+    return operands[i].rank() == 0 ? operands[i] : Reshape(operands[i], Merged(shapes[i], runs));
+  });
+  return Reshape(Rebuild(node, merged), node.shape());
+}
+
+Rewrite FitBroadcast(const Node& node) {
+  Value x = node.operand(0);
+  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  const List<Ints> runs = BroadcastRuns({x.shape()}, node.shape());
+  x = Reshape(x, Merged(x.shape(), runs));
+  const Dims target = Merged(node.shape(), runs);
+  if (x.rank() <= RankLimit(node)) return Reshape(Broadcast(x, target), node.shape());
+  for (int64_t axis = 0; axis < target.size(); ++axis)
+    x = Broadcast(x, x.shape().With(axis, target[axis]));
+  return Reshape(x, node.shape());
+}
+
+Rewrite FitTranspose(const Node& node) {
+  Value x = node.operand(0);
+  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  const std::optional<Rearrangement> move = Rearrangement(x.shape()).Then(node);
+  if (!move) return Decline("the tensor is empty");
+  x = Reshape(x, move->factors());
+  Ints rest = move->perm();
+  // Putting one axis in its place is a transpose of rank 4 at most, and merges it with the last.
+  if (rest.size() > RankLimit(node)) {
+    const int64_t position = rest[0] == 0 ? 1 : 0;
+    const Ints first = MoveAxis(rest.size(), rest[position], position);
+    x = Transpose(x, first);
+    rest = Compose(Inverse(first), rest);
+  }
+  return Reshape(Transpose(x, rest), node.shape());
+}
+
+// For slices and pads, whose attributes are 0, or 1 for a stride, on the axes that they leave
+// alone.
+Rewrite FitPerAxis(const Node& node) {
+  const Value x = node.operand(0);
+  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  const Ints active =
+      Range(x.rank()).Filter([&](int64_t i) { return x.dim(i) != node.shape()[i]; });
+  // Applies the node's attributes to `axes` alone.
+  const auto along = [&](Value value, const Ints& axes) {
+    const List<Ints> runs = Runs(value.shape(), Range(x.rank()).Map([&](int64_t axis) -> int64_t {
+      return axes.Contains(axis) ? -1 : 0;
+    }));
+    const auto per_run = [&](const auto& numbers, int64_t idle) {
+      return runs.Map([&](const Ints& run) -> std::decay_t<decltype(numbers[0])> {
+        const Ints here = run.Filter([&](int64_t axis) { return axes.Contains(axis); });
+        return here.empty() ? idle : numbers[here[0]];
+      });
+    };
+    Dims shape = value.shape();
+    for (const int64_t axis : axes) shape[axis] = node.shape()[axis];
+    const Attrs attrs = node.Is(ops::kSlice)
+                            ? Attrs{kBegin(per_run(node[kBegin], 0)), kShape(Merged(shape, runs)),
+                                    kStrides(per_run(node[kStrides], 1))}
+                            : Attrs{kLow(per_run(node[kLow], 0)), kHigh(per_run(node[kHigh], 0))};
+    const Value merged = Reshape(value, Merged(value.shape(), runs));
+    return std::pair(Reshape(Rebuild(node, node.operands().With(0, merged), attrs), shape),
+                     runs.size());
+  };
+  if (const auto [result, rank] = along(x, active); rank <= RankLimit(node)) return result;
+  Value result = x;
+  for (const int64_t axis : active) result = along(result, {axis}).first;
+  return result;
+}
+
+Rewrite FitDynamicSlice(const Node& node) {
+  Value x = node.operand(0);
+  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  const Value begin = node.operand(1);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) == node.shape()[axis]) continue;
+    const Value positions = Iota(x.graph(), begin.dtype(), node.shape()[axis]);
+    x = Gather(x, positions + SliceAxis(begin, 0, axis, 1), axis);
+  }
+  return x;
+}
+
+Rewrite FitReduction(const Node& node) {
+  const Value x = node.operand(0);
+  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  const Ints& axes = node[kAxes];
+  const List<Ints> runs = Runs(
+      x.shape(), Range(x.rank()).Map([&](int64_t axis) -> int64_t { return axes.Contains(axis); }));
+  if (runs.size() > RankLimit(node)) return Decline("the reference kernel takes any rank");
+  const Ints reduced = Range(runs.size()).Filter([&](int64_t i) {
+    return runs[i].Any([&](int64_t axis) { return axes.Contains(axis) && x.dim(axis) != 1; });
+  });
+  return Reshape(Rebuild(node, {Reshape(x, Merged(x.shape(), runs))}, {kAxes(reduced)}),
+                 node.shape());
+}
+
+Rewrite FitBatchMatMul(const Node& node) {
+  const int64_t rank = node.type().rank();
+  if (rank <= RankLimit(node)) return Decline("the kernel takes it");
+  const Dims batch = node.shape().Sub(0, rank - 2);
+  const List<Dims> batches =
+      node.operands().Map([&](Value v) { return ExtendToRank(v.shape(), rank).Sub(0, rank - 2); });
+  const List<Ints> runs = BroadcastRuns(batches, batch);
+  const Values operands = Range(2).Map([&](int64_t i) {
+    const Value x = node.operand(i);
+    const Dims matrix = x.shape().Sub(x.rank() - 2);
+    if (runs.size() + 2 <= RankLimit(node)) return Reshape(x, Merged(batches[i], runs) + matrix);
+    return Reshape(Broadcast(x, batch + matrix), Dims{Product(batch)} + matrix);
+  });
+  return Reshape(Rebuild(node, operands), node.shape());
+}
+
+}  // namespace
+
+Rules RankRules() {
+  return {
+      {"fit-broadcasting", OpsWith(kElementwise), FitBroadcasting},
+      {"fit-broadcast", {&ops::kBroadcast}, FitBroadcast},
+      {"fit-transpose", {&ops::kTranspose}, FitTranspose},
+      {"fit-per-axis", {&ops::kSlice, &ops::kPad, &ops::kMirrorPad}, FitPerAxis},
+      {"fit-dynamic-slice", {&ops::kDynamicSlice}, FitDynamicSlice},
+      {"fit-reduction", Reductions(), FitReduction},
+      {"fit-batch-matmul", {&ops::kBatchMatMul}, FitBatchMatMul},
+  };
+}
+
+}  // namespace liteconv

@@ -1,0 +1,176 @@
+// An op whose kernel lacks an element type is computed in a wider one that holds every value.
+#include <cmath>
+
+#include "ir/axes.h"
+#include "ir/ops/blocks.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/reduction.h"
+#include "ir/ops/resize.h"
+#include "passes/legalize/legalize.h"
+
+namespace liteconv {
+namespace {
+
+using enum DType;
+
+struct KernelTypes {
+  List<const Op*> ops;
+  // In order of preference for widening.
+  List<DType> dtypes;
+};
+
+// Arithmetic kernels read 8- and 16-bit integers as quantized values, so those are left out.
+// An op that is not listed takes f32 alone.
+const List<KernelTypes>& Table() {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  static const List<KernelTypes> table = {
+      {{&kConstant, &kDims, &kReshape, &kCast},
+       {kBool, kI8, kU8, kI16, kU16, kI32, kU32, kI64, kF16, kBF16, kF32, kF64}},
+      {{&kTranspose, &kSlice, &kDynamicSlice, &kConcat, &kReverse, &kGather, &kGatherNd, &kSelect,
+        &kBroadcast},
+       {kI32, kF32, kI64, kBool, kI8, kU8, kI16}},
+      {{&kTile, &kDynamicUpdateSlice}, {kI32, kF32, kI64, kBool, kI8}},
+      {{&kPad, &kMirrorPad, &kTopK}, {kI32, kF32, kI64, kI8, kU8}},
+      {{&kAdd,       &kSub,          &kMul,          &kFloorMod,     &kMax,
+        &kMin,       &kNeg,          &kLess,         &kLessEqual,    &kSum,
+        &kMean,      &kProd,         &kReduceMax,    &kReduceMin,    &kCumsum,
+        &kScatterNd, &kSpaceToBatch, &kBatchToSpace, &kSpaceToDepth, &kDepthToSpace},
+       {kI32, kF32, kI64}},
+      {{&kEqual, &kNotEqual}, {kI32, kF32, kI64, kBool}},
+      {{&kDiv, &kFloorDiv, &kPow, &kAbs, &kSign, &kArgMax, &kArgMin, &kIota}, {kI32, kF32}},
+      {{&kAnd, &kOr, &kNot, &kAny, &kAll}, {kBool}},
+  };
+  return table;
+}
+
+List<DType> TypesOf(const Op& op) {
+  for (const KernelTypes& row : Table()) {
+    if (row.ops.Contains(&op)) return row.dtypes;
+  }
+  return {kF32};
+}
+
+bool IsIndex(const Node& node, int64_t operand) {
+  return !node.op().IsData(operand) || (node.Is(ops::kDynamicUpdateSlice) && operand == 2);
+}
+
+bool CarriesElements(const Node& node, int64_t operand) {
+  return !IsIndex(node, operand) && !(node.Is(ops::kSelect) && operand == 0);
+}
+
+DType ElementType(const Node& node) {
+  return node.operands().empty() || node.Is(ops::kSelect) ? node.type().dtype
+                                                          : node.operand(0).dtype();
+}
+
+// Indices that are in range fit 32 bits, which is all that some kernels take.
+Rewrite NarrowIndices(const Node& node) {
+  const int64_t last = node.operands().size() - 1;
+  Value indices = node.operand(last);
+  const bool takes_i64 = (node.Is(ops::kGather) || node.Is(ops::kGatherNd)) && !indices.constant();
+  if (indices.dtype() == kI32 || (indices.dtype() == kI64 && takes_i64)) {
+    return Decline("the kernel takes these indices");
+  }
+  // One that is out of range must stay so.
+  if (!Holds(kI32, indices.dtype())) indices = Clamp(indices, INT32_MIN, INT32_MAX);
+  return Rebuild(node, node.operands().With(last, Cast(indices, kI32)));
+}
+
+// Long division, in which each step divides by an estimate in f32 and keeps the exact remainder.
+Value DivideExactly(Value multiple, Value divisor) {
+  // Each step gains 20 bits; falling a little short keeps the products from overflowing.
+  constexpr int kSteps = 4;
+  constexpr double kShort = 1 - 0x1p-21;
+  const Value estimate = Cast(divisor, kF32);
+  Value quotient;
+  for (int step = 0; step < kSteps; ++step) {
+    const Value ratio = Cast(multiple, kF32) / estimate;
+    const Value part = Cast(step + 1 < kSteps ? ratio * kShort : Round(ratio), kI64);
+    quotient = quotient ? quotient + part : part;
+    multiple = multiple - part * divisor;
+  }
+  return quotient;
+}
+
+// The 64-bit ops that have no kernel, exactly, from those that have one.
+Rewrite EmulateInt64(const Node& node) {
+  if (ElementType(node) != kI64) return Decline("it is not on i64");
+  if (node.Is(ops::kIota)) return Cast(Iota(node.graph(), kI32, node.shape()[0]), kI64);
+  const Value x = node.operand(0);
+  if (node.Is(ops::kAbs)) return Max(x, -x);
+  if (node.Is(ops::kSign)) return Clamp(x, -1, 1);
+  if (node.Is(ops::kArgMax) || node.Is(ops::kArgMin)) {
+    const Op& extreme = node.Is(ops::kArgMax) ? ops::kReduceMax : ops::kReduceMin;
+    const Value is_extreme = Equal(x, Reduce(extreme, x, {node[kAxis]}, true));
+    return ArgReduce(ops::kArgMax, Cast(is_extreme, kI32), node[kAxis], node.type().dtype);
+  }
+  const Value y = node.operand(1);
+  if (node.Is(ops::kFloorDiv)) return DivideExactly(x - FloorMod(x, y), y);
+  if (node.Is(ops::kDiv)) return FloorDiv(Abs(x), Abs(y)) * Sign(x) * Sign(y);
+  // Square and multiply. Any higher power of a base other than -1, 0 and 1 overflows.
+  constexpr int kExponentBits = 6;
+  Value power = Scalar(x, 1);
+  Value square = x;
+  Value bits = Cast(Min(y, FloorMod(y, Scalar(y, 2)) + 62), kI32);
+  for (int bit = 0; bit < kExponentBits; ++bit) {
+    const Value two = Scalar(bits, 2);
+    power = Select(Equal(FloorMod(bits, two), Scalar(bits, 1)), power * square, power);
+    square = square * square;
+    bits = FloorDiv(bits, two);
+  }
+  return power;
+}
+
+// The kernel resizes floats only, but picking neighbours is a gather.
+Rewrite ResizeAsGather(const Node& resize) {
+  Value x = resize.operand(0);
+  if (Holds(kF32, x.dtype())) return Decline("f32 holds its elements");
+  const ResizeMode mode{resize[kAlignCorners], resize[kHalfPixel]};
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) == resize.shape()[axis]) continue;
+    x = GatherAt(x, NearestSources(x.dim(axis).size(), resize.shape()[axis].size(), mode), axis);
+  }
+  return x;
+}
+
+Rewrite Widen(const Node& node) {
+  const DType dtype = ElementType(node);
+  const List<DType> supported = TypesOf(node.op());
+  if (supported.Contains(dtype)) return Decline("the kernel takes this type");
+  // Floats would round an integer result.
+  const bool is_exact_in_floats = IsFloat(dtype) || supported.size() == 1;
+  const List<DType> wider = supported.Filter(
+      [&](DType each) { return Holds(each, dtype) && (!IsFloat(each) || is_exact_in_floats); });
+  const bool has_emulation = Holds(kI64, dtype) && supported.Contains(kI32);
+  Require(!wider.empty() || has_emulation, "the runtime has no kernel for ", node.op().name, " of ",
+          dtype, ", nor for a type that holds all its values; export the model in float32");
+  const DType wide = wider.empty() ? kI64 : wider[0];
+  if (node.Is(ops::kIota)) return Cast(Iota(node.graph(), wide, node.shape()[0]), dtype);
+  const Values operands = Range(node.operands().size()).Map([&](int64_t i) {
+    return CarriesElements(node, i) ? Cast(node.operand(i), wide) : node.operand(i);
+  });
+  const Values results = BuildAll(node.graph(), node.op(), operands, node.attrs());
+  return Rewrite(Range(results.size()).Map([&](int64_t i) {
+    return Cast(results[i], node.result(i).dtype());
+  }));
+}
+
+}  // namespace
+
+Rules TypeRules() {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  return {
+      {"narrow-indices", OpsWith(kIndexed) + List<const Op*>{&kDynamicUpdateSlice}, NarrowIndices},
+      {"emulate-int64",
+       {&kDiv, &kFloorDiv, &kPow, &kAbs, &kSign, &kArgMax, &kArgMin, &kIota},
+       EmulateInt64},
+      {"resize-as-gather", {&kResizeNearest}, ResizeAsGather},
+      {"widen", AllOps(), Widen},
+  };
+}
+
+}  // namespace liteconv

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "ir/graph.h"
+
+namespace liteconv {
+
+struct PassOptions {
+  List<std::string> disabled_rules;
+  bool channels_last = false;
+  // Called with the graph as each pass leaves it.
+  std::function<void(std::string_view pass, const Graph&)> after_pass;
+
+  bool IsEnabled(std::string_view rule) const {
+    return !disabled_rules.Contains(std::string(rule));
+  }
+};
+
+}  // namespace liteconv

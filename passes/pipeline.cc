@@ -1,0 +1,99 @@
+#include "passes/pipeline.h"
+
+#include "ir/verifier.h"
+#include "passes/driver.h"
+#include "passes/layout/layout.h"
+#include "passes/legalize/legalize.h"
+#include "passes/rules/rules.h"
+
+namespace liteconv {
+namespace {
+
+struct Pass {
+  std::string name;
+  Rules rules;
+  // For a pass that is more than its rules applied until none does.
+  std::function<void(Graph&, const Rules&, const PassOptions&)> run = ApplyRules;
+};
+
+void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options) {
+  // Each round lowers the cost, and real models need two or three.
+  constexpr int kMostRounds = 16;
+  const Rules cleanup = ReshapeRules() + TransposeRules();
+  const auto choose = [&] {
+    for (int round = 0; round < kMostRounds; ++round) {
+      if (!options.IsEnabled(kChooseLayouts) || !ChooseLayouts(graph)) return;
+      ApplyRules(graph, cleanup, options);
+    }
+  };
+  ApplyRules(graph, cleanup + AbsorbTransposeRules(), options);
+  choose();
+  // Sinking what is left lets the ops after a convolution fuse into it.
+  ApplyRules(graph, rules, options);
+  choose();
+}
+
+List<Pass> MakePasses() {
+  const Rules simplify =
+      AlgebraRules() + BroadcastRules() + MovementRules() + ReshapeRules() + TransposeRules();
+  const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules();
+  const Rules absorb = AbsorbTransposeRules();
+  const auto move = [&](Direction direction) {
+    return ReshapeRules() + TransposeRules() + MoveTransposeRules(direction, false);
+  };
+  return {
+      {"channels-last", {}, [](Graph& graph, auto&, auto&) { MakeInterfaceChannelsLast(graph); }},
+      {"simplify", simplify},
+      {"raise", simplify + raise},
+      {"lower", simplify + ContractionRules() + LowerWindowRules()},
+      {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
+       OptimizeLayout},
+      {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules()},
+      {"legalize", ExpansionRules() + PaddingRules() + TypeRules() + RankRules() + ReshapeRules()},
+
+      {"move-transposes", absorb + move(Direction::kTowardsEnd)},
+      {"move-transposes:no-fold", move(Direction::kTowardsEnd)},
+      {"move-transposes:begin", absorb + move(Direction::kTowardsBeginning)},
+      {"move-transposes:begin:no-fold", move(Direction::kTowardsBeginning)},
+      {"unroll-batch-matmul", simplify + UnrollRules()},
+  };
+}
+
+const List<Pass>& Passes() {
+  static const List<Pass> passes = MakePasses();
+  return passes;
+}
+
+}  // namespace
+
+List<std::string> DefaultPipeline(const PassOptions& options) {
+  List<std::string> names = {"simplify", "raise", "lower", "layout", "fuse", "legalize"};
+  return options.channels_last ? names.Inserting(0, "channels-last") : names;
+}
+
+void RunPasses(Graph& graph, const List<std::string>& names, const PassOptions& options) {
+  for (const std::string& name : names) {
+    const int64_t index = PassNames().IndexOf(name);
+    if (index < 0) Refuse("there is no pass ", Quote(name), Suggestion(name, PassNames()));
+    const Pass& pass = Passes()[index];
+    pass.run(graph, pass.rules, options);
+    InContext([&] { return Cat("internal error after pass ", name); }, [&] { Verify(graph); });
+    if (options.after_pass) options.after_pass(name, graph);
+  }
+}
+
+List<std::string> PassNames() {
+  return Passes().Map([](const Pass& pass) { return pass.name; });
+}
+
+List<std::string> RuleNames() {
+  List<std::string> names = {std::string(kChooseLayouts)};
+  for (const Pass& pass : Passes()) {
+    for (const Rule& rule : pass.rules) {
+      if (!names.Contains(std::string(rule.name))) names.emplace_back(rule.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace liteconv

@@ -1,0 +1,17 @@
+// The passes, and the order in which a conversion runs them.
+#pragma once
+
+#include "passes/options.h"
+
+namespace liteconv {
+
+// What `convert` runs.
+List<std::string> DefaultPipeline(const PassOptions& options);
+// Verifies the graph after each pass.
+void RunPasses(Graph& graph, const List<std::string>& names, const PassOptions& options);
+
+List<std::string> PassNames();
+// What --disable takes.
+List<std::string> RuleNames();
+
+}  // namespace liteconv

@@ -1,0 +1,217 @@
+// Identities of element-wise arithmetic. The canonical forms have constants on the right, add
+// rather than subtract them, and bound floats with clamp.
+#include <cfloat>
+#include <cmath>
+
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "passes/match.h"
+#include "passes/rules/rules.h"
+
+namespace liteconv {
+namespace {
+
+Value Like(const Node& node, Value value) { return Broadcast(value, node.shape()); }
+bool IsFloatOp(const Node& node) { return IsFloat(node.type().dtype); }
+
+// c + x -> x + c
+Rewrite MoveConstantRight(const Node& node) {
+  if (node.operand(0).constant() == nullptr || node.operand(1).constant() != nullptr) {
+    return Decline("the left operand is not the only constant");
+  }
+  return Rebuild(node, {node.operand(1), node.operand(0)});
+}
+
+// x + 0, x * 1, x and true, ... -> x
+Rewrite DropNeutralOperand(const Node& node) {
+  const double neutral = node.Is(ops::kAdd) || node.Is(ops::kSub) || node.Is(ops::kOr) ? 0 : 1;
+  if (SplatOf(node.operand(1)) != neutral) return Decline("the right operand is not neutral");
+  return Like(node, node.operand(0));
+}
+
+// x - c -> x + -c
+Rewrite AddNegatedConstant(const Node& sub) {
+  if (!IsFloatOp(sub) || sub.operand(1).constant() == nullptr) return Decline("no float constant");
+  return sub.operand(0) + -sub.operand(1);
+}
+
+// x + -y -> x - y;  x - -y -> x + y;  0 - x -> -x
+Rewrite AbsorbNegation(const Node& node) {
+  const Value x = node.operand(0);
+  if (node.Is(ops::kSub) && SplatOf(x) == 0) return Like(node, -node.operand(1));
+  const Node* negation = node.operand(1).DefinedBy(ops::kNeg);
+  if (negation == nullptr) return Decline("the right operand is not negated");
+  return node.Is(ops::kAdd) ? x - negation->operand(0) : x + negation->operand(0);
+}
+
+// not(not(x)) -> x;  -(-x) -> x
+Rewrite CancelInvolution(const Node& outer) {
+  const Node* inner = outer.operand(0).DefinedBy(outer.op());
+  if (inner == nullptr) return Decline("the operand is another op");
+  return inner->operand(0);
+}
+
+// Whether combining two constants gives one that is no larger than the larger of them.
+bool CombineCompactly(Value a, Value b) {
+  return BroadcastsInto(a.shape(), b.shape()) || BroadcastsInto(b.shape(), a.shape());
+}
+
+// (x * a) * b -> x * (a * b)
+Rewrite MergeScalings(const Node& node) {
+  if (!node.operands().Any([](Value operand) { return operand.HasOneUse(); })) {
+    return Decline("its operands are shared");
+  }
+  const std::optional<Scaling> outer = AsScaling(node);
+  if (!outer || !outer->x.HasOneUse()) return Decline("not the only scaling of a value");
+  const std::optional<Scaling> inner = AsScaling(outer->x.node());
+  if (!inner || !CombineCompactly(inner->factor, outer->factor))
+    return Decline("no second scaling");
+  const Value factor = inner->factor * outer->factor;
+  // A factor and its rounded reciprocal were meant to cancel.
+  if (AllElements(factor, [](double f) { return std::abs(f - 1) <= FLT_EPSILON; })) return inner->x;
+  return inner->x * factor;
+}
+
+// (x + a) + b -> x + (a + b)
+Rewrite MergeShifts(const Node& node) {
+  const std::optional<Shift> outer = AsShift(node);
+  if (!outer || !outer->x.HasOneUse()) return Decline("not the only shift of a value");
+  const std::optional<Shift> inner = AsShift(outer->x.node());
+  if (!inner || !CombineCompactly(inner->addend, outer->addend)) return Decline("no second shift");
+  if (!AllElements(inner->addend, IsModerateAddend)) return Decline("the first addend rounds x");
+  return inner->x + (inner->addend + outer->addend);
+}
+
+// (x * a + b) * c -> x * a * c + b * c, so that any such chain ends as two ops
+Rewrite DistributeScaling(const Node& node) {
+  const std::optional<Shift> shift =
+      node.operand(0).HasOneUse() ? AsShift(node.operand(0).node()) : std::nullopt;
+  if (!shift || !shift->x.HasOneUse() || !AsScaling(shift->x.node())) {
+    return Decline("the operand is not scaled and shifted");
+  }
+  const std::optional<Scaling> outer = AsScaling(node);
+  if (!outer || !CombineCompactly(shift->addend, outer->factor) ||
+      !AllElements(shift->addend, IsModerateAddend)) {
+    return Decline("the constants do not combine");
+  }
+  return shift->x * outer->factor + shift->addend * outer->factor;
+}
+
+// x ^ 2 -> x * x;  x ^ 0.5 -> sqrt(x);  ...
+Rewrite SpecializePower(const Node& power) {
+  const Value x = power.operand(0);
+  const std::optional<double> exponent = SplatOf(power.operand(1));
+  if (exponent == 2) return Like(power, x * x);
+  if (exponent == 3) return Like(power, x * x * x);
+  if (IsFloatOp(power) && exponent == 0.5) return Like(power, Sqrt(x));
+  if (IsFloatOp(power) && exponent == -0.5) return Like(power, Rsqrt(x));
+  if (IsFloatOp(power) && exponent == -1) return Like(power, 1 / x);
+  return Decline("the exponent has no cheaper form");
+}
+
+// 1 / sqrt(x) -> rsqrt(x)
+Rewrite RecogniseRsqrt(const Node& div) {
+  const Node* root = div.operand(1).DefinedBy(ops::kSqrt);
+  if (root == nullptr || SplatOf(div.operand(0)) != 1) return Decline("not a root's reciprocal");
+  return Like(div, Rsqrt(root->operand(0)));
+}
+
+// x * (1 / y) -> x / y
+Rewrite DivideByReciprocal(const Node& mul) {
+  for (const int64_t i : {1, 0}) {
+    const Node* reciprocal = SoleUseOf(mul.operand(i), ops::kDiv);
+    if (IsFloatOp(mul) && reciprocal != nullptr && SplatOf(reciprocal->operand(0)) == 1) {
+      return Like(mul, mul.operand(1 - i) / reciprocal->operand(1));
+    }
+  }
+  return Decline("no operand is a reciprocal");
+}
+
+// (a - b) * (a - b) -> squared_difference(a, b)
+Rewrite RecogniseSquaredDifference(const Node& mul) {
+  const Value difference = mul.operand(0);
+  if (!IsFloatOp(mul) || difference != mul.operand(1) || difference.uses().size() != 2 ||
+      difference.DefinedBy(ops::kSub) == nullptr) {
+    return Decline("not the square of a difference that is otherwise unused");
+  }
+  return Build(ops::kSquaredDifference, difference.node().operands());
+}
+
+// max(x, c) -> clamp(x, c, inf)
+Rewrite BoundWithClamp(const Node& node) {
+  const std::optional<double> bound = SplatOf(node.operand(1));
+  if (!IsFloatOp(node) || !bound || std::isnan(*bound)) return Decline("no scalar float bound");
+  const Value x = node.operand(0);
+  return Like(node, node.Is(ops::kMax) ? Clamp(x, *bound, INFINITY) : Clamp(x, -INFINITY, *bound));
+}
+
+Rewrite MergeClamps(const Node& outer) {
+  const double lower = outer[kLower];
+  const double upper = outer[kUpper];
+  if (lower == -INFINITY && upper == INFINITY) return outer.operand(0);
+  const Node* inner = outer.operand(0).DefinedBy(ops::kClamp);
+  if (inner == nullptr) return Decline("the operand is not a clamp");
+  const auto clamped = [&](double x) { return std::min(std::max(x, lower), upper); };
+  return Clamp(inner->operand(0), clamped((*inner)[kLower]), clamped((*inner)[kUpper]));
+}
+
+// cast(cast(x)) -> cast(x), where the first loses nothing
+Rewrite MergeCasts(const Node& outer) {
+  const Node* inner = outer.operand(0).DefinedBy(ops::kCast);
+  if (inner == nullptr) return Decline("the operand is not a cast");
+  const Value x = inner->operand(0);
+  const DType middle = inner->type().dtype;
+  const DType last = outer.type().dtype;
+  // Out of range, a float saturates where an integer wraps.
+  const bool overflows_alike = IsFloat(middle) == IsFloat(x.dtype()) || Holds(last, x.dtype());
+  if (!Holds(middle, x.dtype()) || !overflows_alike) return Decline("the first cast matters");
+  return Cast(x, last);
+}
+
+Rewrite SimplifySelect(const Node& select) {
+  const Value condition = select.operand(0);
+  if (const std::optional<double> known = SplatOf(condition)) {
+    return Like(select, select.operand(*known != 0 ? 1 : 2));
+  }
+  if (select.operand(1) == select.operand(2)) return Like(select, select.operand(1));
+  const Node* negation = condition.DefinedBy(ops::kNot);
+  if (negation == nullptr) return Decline("the condition is neither constant nor negated");
+  return Select(negation->operand(0), select.operand(2), select.operand(1));
+}
+
+// not(a == b) -> a != b
+Rewrite InvertEquality(const Node& negation) {
+  const Node* equal = SoleUseOf(negation.operand(0), ops::kEqual);
+  if (equal == nullptr) return Decline("the operand is not an equality");
+  return Build(ops::kNotEqual, equal->operands());
+}
+
+}  // namespace
+
+Rules AlgebraRules() {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  return {
+      {"move-constant-right", OpsWith(kCommutative), MoveConstantRight},
+      {"drop-neutral-operand",
+       {&kAdd, &kSub, &kMul, &kDiv, &kPow, &kAnd, &kOr},
+       DropNeutralOperand},
+      {"add-negated-constant", {&kSub}, AddNegatedConstant},
+      {"absorb-negation", {&kAdd, &kSub}, AbsorbNegation},
+      {"cancel-involution", {&kNeg, &kNot}, CancelInvolution},
+      {"merge-scalings", {&kMul, &kDiv, &kNeg}, MergeScalings},
+      {"merge-shifts", {&kAdd}, MergeShifts},
+      {"distribute-scaling", {&kMul, &kDiv}, DistributeScaling},
+      {"specialize-power", {&kPow}, SpecializePower},
+      {"recognise-rsqrt", {&kDiv}, RecogniseRsqrt},
+      {"divide-by-reciprocal", {&kMul}, DivideByReciprocal},
+      {"recognise-squared-difference", {&kMul}, RecogniseSquaredDifference},
+      {"bound-with-clamp", {&kMax, &kMin}, BoundWithClamp},
+      {"merge-clamps", {&kClamp}, MergeClamps},
+      {"merge-casts", {&kCast}, MergeCasts},
+      {"simplify-select", {&kSelect}, SimplifySelect},
+      {"invert-equality", {&kNot}, InvertEquality},
+  };
+}
+
+}  // namespace liteconv

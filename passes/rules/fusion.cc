@@ -1,0 +1,228 @@
+// Folds constants and padding into the layers beside them. A layer is a convolution or a dense
+// layer: its weights have the output channels first and the input channels last.
+#include <cmath>
+
+#include "ir/axes.h"
+#include "ir/ops/contraction.h"
+#include "ir/ops/convolution.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/reduction.h"
+#include "passes/match.h"
+#include "passes/rules/rules.h"
+
+namespace liteconv {
+namespace {
+
+List<const Op*> Layers() { return {&ops::kConv, &ops::kConvTranspose, &ops::kFullyConnected}; }
+
+bool HasConstantBias(const Node& node) {
+  return Layers().Contains(&node.op()) && node.operand(2).constant() != nullptr;
+}
+
+bool IsConstantLayer(const Node& node) {
+  return HasConstantBias(node) && node.operand(1).constant() != nullptr;
+}
+
+// layer(x, w, b) + c -> layer(x, w, b + c)
+Rewrite FuseBias(const Node& add) {
+  const std::optional<Shift> shift = AsShift(add);
+  if (!shift || !shift->x.HasOneUse() || !HasConstantBias(shift->x.node())) {
+    return Decline("not a constant added to a layer that nothing else uses");
+  }
+  const Value bias = AsChannelVector(shift->addend, add.shape());
+  if (!bias) return Decline("the constant varies along other axes than the channels");
+  const Node& layer = shift->x.node();
+  return Rebuild(layer, layer.operands().With(2, layer.operand(2) + bias));
+}
+
+// layer(x, w, b) * c -> layer(x, w * c, b * c)
+Rewrite FuseOutputScale(const Node& node) {
+  const Node& layer = node.operand(0).node();
+  if (!IsConstantLayer(layer) || !layer.result().HasOneUse()) {
+    return Decline("the operand is not a constant layer that nothing else uses");
+  }
+  const std::optional<Scaling> scaling = AsScaling(node);
+  const Value scale = scaling ? AsChannelVector(scaling->factor, node.shape()) : Value();
+  if (!scale) return Decline("the factor is not one finite constant per channel");
+  const Value weights = layer.operand(1);
+  return Rebuild(layer, {layer.operand(0), weights * AlongAxis(scale, 0, weights.rank()),
+                         layer.operand(2) * scale});
+}
+
+// c - layer(x) -> -layer(x) + c, both of which fuse
+Rewrite FuseSubtraction(const Node& sub) {
+  const Value layer = sub.operand(1);
+  if (!IsConstantLayer(layer.node()) || !layer.HasOneUse() ||
+      !AsChannelVector(sub.operand(0), layer.shape())) {
+    return Decline("not a layer subtracted from one constant per channel");
+  }
+  const Values& operands = layer.node().operands();
+  return Rebuild(layer.node(), {operands[0], operands[1] * -1, -operands[2]}) + sub.operand(0);
+}
+
+// gather(layer(x, w, b)) -> layer(x, gather(w), gather(b)), along the channels
+Rewrite FuseChannelOrder(const Node& gather) {
+  const Node& layer = gather.operand(0).node();
+  const Value indices = gather.operand(1);
+  if (!IsConstantLayer(layer) || !layer.result().HasOneUse() || indices.constant() == nullptr ||
+      gather.type() != layer.type() || indices.rank() != 1 ||
+      gather[kAxis] != layer.type().rank() - 1 ||
+      layer.operand(0).dim(-1) != layer.operand(1).dim(-1)) {
+    return Decline("it does not reorder the channels of an ungrouped constant layer");
+  }
+  return Rebuild(layer, {layer.operand(0), Gather(layer.operand(1), indices, 0),
+                         Gather(layer.operand(2), indices, 0)});
+}
+
+// Spreads one number per input channel over the weights that read that channel.
+Value PerWeight(Value channels, Value weights) {
+  const Dim groups = FloorDiv(channels.dim(0), weights.dim(-1));
+  if (groups == 1) return channels;
+  const Value grouped = Broadcast(Reshape(channels, {groups, 1, weights.dim(-1)}),
+                                  {groups, FloorDiv(weights.dim(0), groups), weights.dim(-1)});
+  return Reshape(grouped,
+                 Dims{weights.dim(0)} + Dims(weights.rank() - 2, 1) + Dims{weights.dim(-1)});
+}
+
+bool SeesOnlyItsInput(const Node& layer) {
+  return layer.Is(ops::kFullyConnected) ||
+         (layer.Is(ops::kConv) && (layer[kLow] + layer[kHigh]).AllAre(0));
+}
+
+// An op before a layer only goes away if all its users take it in.
+bool OnlyFeeds(Value x, bool (*takes_it)(const Node&)) {
+  constexpr int64_t kMostLayers = 8;
+  return x.uses().size() <= kMostLayers && x.uses().All([&](Use use) {
+    return use.operand == 0 && IsConstantLayer(*use.user) && takes_it(*use.user);
+  });
+}
+
+bool AnyLayer(const Node& /*layer*/) { return true; }
+
+// layer(x * c, w) -> layer(x, w * c)
+Rewrite FuseInputScale(const Node& layer) {
+  const Value input = layer.operand(0);
+  if (!OnlyFeeds(input, AnyLayer)) return Decline("its input has other users");
+  const std::optional<Scaling> scaling = AsScaling(input.node());
+  const Value scale = scaling ? AsChannelVector(scaling->factor, input.shape()) : Value();
+  if (!scaling || !scale) return Decline("its input is not scaled by one constant per channel");
+  const Value weights = layer.operand(1);
+  return Rebuild(layer, {scaling->x, weights * PerWeight(scale, weights), layer.operand(2)});
+}
+
+// layer(x + c, w, b) -> layer(x, w, b + w . c)
+Rewrite FuseInputShift(const Node& layer) {
+  const Value input = layer.operand(0);
+  const std::optional<Shift> shift = AsShift(input.node());
+  if (!shift || !OnlyFeeds(input, SeesOnlyItsInput)) {
+    return Decline("its input is not shifted for unpadded layers alone");
+  }
+  const Value addend = AsChannelVector(shift->addend, input.shape());
+  if (!addend || !AllElements(addend, IsModerateAddend)) {
+    return Decline("the addend is not one moderate constant per channel");
+  }
+  // The layer itself computes the new bias, from one window that is filled with the addend.
+  const Value weights = layer.operand(1);
+  const Value filled = Broadcast(addend, Dims{1} + SpatialOf(weights.shape()) + addend.shape());
+  const Value bias = layer.Is(ops::kFullyConnected)
+                         ? FullyConnected(filled, weights, layer.operand(2))
+                         : Conv(filled, weights, layer.operand(2), Window(weights.rank() - 2));
+  if (bias.constant() == nullptr) return Decline("the new bias does not fold");
+  return Rebuild(layer, {shift->x, weights, Flatten(bias)});
+}
+
+// conv(x * a + b) -> conv((x + b / a) * a): padding keeps the shift out, but the scale can go in
+Rewrite ScaleAfterShift(const Node& layer) {
+  const Value input = layer.operand(0);
+  const std::optional<Shift> shift = AsShift(input.node());
+  if (!shift || !input.HasOneUse() || !shift->x.HasOneUse() || !IsConstantLayer(layer)) {
+    return Decline("its input is not shifted for it alone");
+  }
+  const std::optional<Scaling> scaling = AsScaling(shift->x.node());
+  const Value scale = scaling ? AsChannelVector(scaling->factor, input.shape()) : Value();
+  if (!scaling || !scale || !AsChannelVector(shift->addend, input.shape()) ||
+      !AllElements(shift->addend / scale, IsModerateAddend)) {
+    return Decline("the shift does not follow a scale that it can be divided by");
+  }
+  const Value weights = layer.operand(1);
+  return Rebuild(layer, {scaling->x + shift->addend / scale, weights * PerWeight(scale, weights),
+                         layer.operand(2)});
+}
+
+// conv(transpose(x * c)) -> conv(transpose(x) * c), so that the constant can fuse
+Rewrite BringConstantToLayer(const Node& transpose) {
+  const Node& op = transpose.operand(0).node();
+  const bool is_affine = (op.Is(ops::kMul) || op.Is(ops::kDiv) || op.Is(ops::kAdd)) &&
+                         op.operand(1).constant() != nullptr && op.operand(0).shape() == op.shape();
+  const auto leads_to_layer = [](Value value) {
+    const Node* user = OnlyUser(value);
+    if (user != nullptr && user->Is(ops::kAdd) && AsShift(*user)) value = user->result();
+    return OnlyFeeds(value, AnyLayer);
+  };
+  if (!is_affine || !op.result().HasOneUse() || !leads_to_layer(transpose.result())) {
+    return Decline("it does not stand between a constant and a layer");
+  }
+  return Rebuild(op, op.operands().Map([&](Value operand) {
+    return Transpose(ExtendToRank(operand, op.type().rank()), transpose[kPerm]);
+  }));
+}
+
+// Adds the pad's amounts on `axes` to `window`, if it pads no other axis.
+bool TakePadding(const Node& pad, const Ints& axes, Window& window) {
+  const Ints others = OtherAxes(axes, pad.type().rank());
+  for (int64_t i = 0; i < axes.size(); ++i) {
+    window[i].low = window[i].low + pad[kLow][axes[i]];
+    window[i].high = window[i].high + pad[kHigh][axes[i]];
+  }
+  return (pad[kLow].Pick(others) + pad[kHigh].Pick(others)).AllAre(0);
+}
+
+// conv(pad(x)) -> conv(x), padded. Legalizing takes out again what is not SAME.
+Rewrite FusePadIntoConv(const Node& conv) {
+  const Node* pad = conv.operand(0).DefinedBy(ops::kPad);
+  Window window = ConvWindow(conv);
+  if (pad == nullptr || SplatOf(pad->operand(1)) != 0 ||
+      !TakePadding(*pad, Range(1, window.size() + 1), window)) {
+    return Decline("its input is not padded with zeros in space alone");
+  }
+  return Rebuild(conv, conv.operands().With(0, pad->operand(0)), ConvAttrs(window));
+}
+
+Rewrite FusePadIntoMaxPool(const Node& pool) {
+  const Node* pad = pool.operand(0).DefinedBy(ops::kPad);
+  if (pad == nullptr) return Decline("its input is not padded");
+  const Value x = pad->operand(0);
+  const std::optional<double> fill = SplatOf(pad->operand(1));
+  if (!fill || !(*fill <= Lowest(x.dtype()) || (*fill <= 0 && IsKnownNonNegative(x)))) {
+    return Decline("the padding may win a maximum");
+  }
+  Window window = PoolWindow(pool);
+  TakePadding(*pad, Range(x.rank()), window);
+  if (ClassifyPadding(window, x.shape()) == KernelPadding::kNeither) {
+    return Decline("the kernel cannot pad like that");
+  }
+  return Rebuild(pool, {x}, PoolAttrs(window));
+}
+
+}  // namespace
+
+Rules FusionRules() {
+  return {
+      {"fuse-bias", {&ops::kAdd}, FuseBias},
+      {"fuse-output-scale", {&ops::kMul, &ops::kDiv, &ops::kNeg}, FuseOutputScale},
+      {"fuse-subtraction", {&ops::kSub}, FuseSubtraction},
+      {"fuse-channel-order", {&ops::kGather}, FuseChannelOrder},
+      {"fuse-pad-into-conv", {&ops::kConv}, FusePadIntoConv},
+      {"fuse-pad-into-max-pool", {&ops::kMaxPool}, FusePadIntoMaxPool},
+      {"fuse-input-scale", Layers(), FuseInputScale},
+      {"fuse-input-shift", Layers(), FuseInputShift},
+      {"scale-after-shift", Layers(), ScaleAfterShift},
+      {"bring-constant-to-layer", {&ops::kTranspose}, BringConstantToLayer},
+  };
+}
+
+}  // namespace liteconv

@@ -1,0 +1,28 @@
+// The families of rules, one file each. pipeline.cc combines them into passes.
+#pragma once
+
+#include "passes/rule.h"
+
+namespace liteconv {
+
+// Simplifying.
+Rules AlgebraRules();
+Rules BroadcastRules();
+Rules MovementRules();
+Rules ReshapeRules();
+
+// Raising what frameworks spell out.
+Rules ActivationRules();
+Rules RaiseReductionRules();
+Rules RaiseWindowRules();
+
+// Lowering general ops to those that the runtime has.
+Rules ContractionRules();
+Rules LowerWindowRules();
+Rules UnrollRules();
+
+// Fusing.
+Rules FusionRules();
+Rules ReshapeMotionRules();
+
+}  // namespace liteconv

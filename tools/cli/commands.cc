@@ -1,0 +1,107 @@
+#include "tools/cli/commands.h"
+
+#include <iostream>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "converter/formats.h"
+
+namespace liteconv::cli {
+namespace {
+
+absl::StatusOr<InputShape> ParseShape(const std::string& flag) {
+  const absl::Status wrong = absl::InvalidArgumentError(
+      Cat("--shape ", Quote(flag), " is not like NAME=1,224,224,3, with ? for a dynamic size"));
+  const size_t equals = flag.rfind('=');
+  if (equals == std::string::npos || equals == 0) return wrong;
+  InputShape shape{flag.substr(0, equals)};
+  const std::string sizes = flag.substr(equals + 1);
+  if (sizes.empty()) return shape;
+  for (absl::string_view text : absl::StrSplit(sizes, ',')) {
+    text = absl::StripAsciiWhitespace(text);
+    int64_t size = kDynamicSize;
+    if (text != "?" && text != "None" && (!absl::SimpleAtoi(text, &size) || size < kDynamicSize))
+      return wrong;
+    shape.sizes.push_back(size);
+  }
+  return shape;
+}
+
+std::string Count(int64_t count, std::string_view noun) {
+  return Cat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+std::string Size(int64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 1e6 ? absl::StrFormat("%.1f kB", size / 1e3)
+                    : absl::StrFormat("%.1f MB", size / 1e6);
+}
+
+int Flush() {
+  return std::cout.flush() ? kSuccess
+                           : Fail(absl::UnavailableError("cannot write to standard output"));
+}
+
+}  // namespace
+
+int Fail(const absl::Status& status) {
+  std::cerr << "liteconv: error: " << status.message() << '\n';
+  return absl::IsInvalidArgument(status) ? kWrongUsage : kRefused;
+}
+
+absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
+  ConvertOptions options = flags.options;
+  options.log = &std::cerr;
+  for (const std::string& flag : flags.shapes) {
+    const absl::StatusOr<InputShape> shape = ParseShape(flag);
+    if (!shape.ok()) return shape.status();
+    options.import.shapes.push_back(*shape);
+  }
+  return options;
+}
+
+int ConvertCommand(const std::string& model, const std::string& output, const ModelFlags& flags) {
+  const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
+  if (!options.ok()) return Fail(options.status());
+  const absl::StatusOr<ConvertSummary> summary = Convert(model, output, *options);
+  if (!summary.ok()) return Fail(summary.status());
+  int64_t ops = 0;
+  for (const auto& [name, count] : summary->ops) ops += count;
+  const int64_t transposes = summary->ops.contains("TRANSPOSE") ? summary->ops.at("TRANSPOSE") : 0;
+  std::cout << output << ": " << Count(ops, "op") << " (" << Count(transposes, "transpose") << "), "
+            << Size(summary->bytes) << ", runtime " << summary->min_runtime_version
+            << " or later\n";
+  return kSuccess;
+}
+
+int OptCommand(const std::string& model, const List<std::string>& passes, const ModelFlags& flags) {
+  const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
+  if (!options.ok()) return Fail(options.status());
+  const absl::StatusOr<std::string> text = Optimize(model, passes, *options);
+  if (!text.ok()) return Fail(text.status());
+  std::cout << *text;
+  return Flush();
+}
+
+int OpsCommand(const std::string& format) {
+  const List<FormatOps> all = SupportedOps();
+  const List<std::string> formats = all.Map([](const FormatOps& each) { return each.format; });
+  if (!format.empty() && !formats.Contains(format)) {
+    return Fail(absl::InvalidArgumentError(
+        Cat("there is no format ", Quote(format), "; there are ", Join(formats, ", "))));
+  }
+  for (const auto& [name, ops] : all) {
+    if (!format.empty() && name != format) continue;
+    if (format.empty()) std::cout << name << ":\n";
+    for (const SupportedOp& op : ops) {
+      std::cout << (format.empty() ? "  " : "")
+                << (op.limits.empty() ? op.name : absl::StrFormat("%-27s %s", op.name, op.limits))
+                << '\n';
+    }
+  }
+  return Flush();
+}
+
+}  // namespace liteconv::cli
