@@ -138,9 +138,6 @@ Module ImportSavedModel(const std::filesystem::path& path, const ImportOptions& 
 
 Module ImportGraphDef(const std::string& path, ProtoEncoding encoding,
                       const ImportOptions& options) {
-  Require(
-      options.tags.empty() && (options.signature.empty() || options.signature == kDefaultSignature),
-      "--signature and --tags are for a SavedModel, and this is a GraphDef");
   ProtoFile file(MapFile(path), {"tensor_content"});
   Model model(file, file.Parse<proto::GraphDef>(encoding));
   return ImportGraphs(model, {InferInterface(model.tree, options)}, options);

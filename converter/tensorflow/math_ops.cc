@@ -111,6 +111,7 @@ Value BatchProduct(Operation& op) {
 }  // namespace
 
 List<OpRow> MathOps() {
+  constexpr std::string_view kClampedInfinities = "without XNNPACK, arithmetic yields no infinity";
   return {
       {"Abs", Direct(ops::kAbs)},
       {"Neg", Direct(ops::kNeg)},
@@ -143,8 +144,8 @@ List<OpRow> MathOps() {
       {"Acosh", Unary(Acosh)},
       {"Atanh", Unary(Atanh)},
       {"IsNan", Unary(IsNan)},
-      {"IsInf", Unary(IsInf)},
-      {"IsFinite", Unary(IsFinite)},
+      {"IsInf", Unary(IsInf), kClampedInfinities},
+      {"IsFinite", Unary(IsFinite), kClampedInfinities},
       {"Cast", Convert},
 
       {"Relu", Unary(Relu)},

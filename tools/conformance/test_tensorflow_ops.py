@@ -1,0 +1,108 @@
+"""Every TensorFlow op that liteconv imports, judged against TensorFlow."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import test_tensorflow_ops_layers as layers
+import test_tensorflow_ops_math as maths
+import test_tensorflow_ops_movement as movement
+from harness import RefusedError, convert, liteconv
+from tensorflow_cases import Case, check, floats, ints, weights
+
+raw = tf.raw_ops
+v1 = tf.compat.v1
+
+INTEGER_TYPES = [np.bool_, np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64]
+FLOAT_TYPES = [np.float16, tf.bfloat16.as_numpy_dtype, np.float32, np.float64]
+
+
+def asserted(x):
+    with tf.control_dependencies([raw.Assert(condition=x[0] < 9, data=["large"]), tf.no_op()]):
+        return x + 1
+
+
+def stateful_call(x):
+    @tf.function
+    def checked(x):
+        return asserted(x)
+
+    return checked(x)
+
+
+CASES = {
+    "identities": Case(
+        lambda x: [
+            raw.Snapshot(input=x) + 1,
+            tf.stop_gradient(x) + 2,
+            raw.PreventGradient(input=x, message="no") + 3,
+            tf.debugging.check_numerics(x, "bad") + 4,
+            tf.ensure_shape(x, [None, 3]) + 5,
+            *tf.identity_n([x * 2, x * 3]),
+        ],
+        floats(None, 3),
+    ),
+    "default": Case(lambda x: x * v1.placeholder_with_default(weights(3), [3]), floats(3)),
+    "assert": Case(asserted, floats(3)),
+    "call": Case(
+        tf.function(lambda a, b: (b - a, tf.math.top_k(a, 2)[1], b)), floats(4), floats(4)
+    ),
+    "stateful call": Case(stateful_call, floats(3)),
+}
+
+
+def variable_v1(x):
+    return x * tf.identity(v1.Variable(weights(3), use_resource=False))
+
+
+def resource_variable(x):
+    table = v1.Variable(weights(5, 3), use_resource=True)
+    return tf.gather(table, x) + table.read_value()[0]
+
+
+VARIABLES = {
+    "reference": Case(variable_v1, floats(3)),
+    "resource": Case(resource_variable, ints(None, 2, low=0, high=5)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_op(name, tmp_path):
+    CASES[name].check(tmp_path)
+
+
+@pytest.mark.parametrize("name", VARIABLES)
+def test_variable(name, tmp_path):
+    case = VARIABLES[name]
+    with pytest.raises(RefusedError, match="freeze the graph"):
+        case.convert(tmp_path)
+    spec = case.inputs["x0"]
+    sample = spec.sample(np.random.default_rng(0), [3])
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(spec.dtype, spec.shape)
+        y = case.function(x)
+        session.run([each.assign(each.initial_value * 2) for each in v1.global_variables()])
+        v1.saved_model.simple_save(session, str(tmp_path / "saved"), {"x": x}, {"y": y})
+        expected = session.run(y, {x: sample})
+    convert(tmp_path / "saved", tmp_path).check({"x": sample}, {"y": expected})
+
+
+@pytest.mark.parametrize("dtype", [*INTEGER_TYPES, *FLOAT_TYPES])
+def test_constant(dtype, tmp_path):
+    def constants(x):
+        values = np.array([0, 3, -100, 1]).astype(dtype)
+        listed = [values[2:3], values[:2], values]
+        return [x + tf.cast(v1.constant(each, shape=[4]), tf.float32) for each in listed]
+
+    check(tmp_path, constants, floats(4))
+
+
+def test_every_listed_op_has_a_case():
+    tested = set()
+    for cases in (CASES, VARIABLES, layers.CASES, maths.CASES, movement.CASES):
+        for case in cases.values():
+            tested |= {node.op for node in case.graph_def().node}
+    listed = {
+        line.split()[0] for line in liteconv("ops", "--format", "tensorflow").stdout.splitlines()
+    }
+    assert len(listed) > 100
+    assert listed - tested == set()
