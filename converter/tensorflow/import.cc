@@ -128,8 +128,11 @@ List<Interface> ChooseInterfaces(CallTree& tree, const proto::MetaGraphDef& meta
 
 Module ImportSavedModel(const std::filesystem::path& path, const ImportOptions& options) {
   ProtoFile file(MapFile(path), {"tensor_content"});
-  const auto& saved = file.Parse<proto::SavedModel>(
-      path.extension() == ".pbtxt" ? ProtoEncoding::kText : ProtoEncoding::kBinary);
+  const auto encoding =
+      path.extension() == ".pbtxt" ? ProtoEncoding::kText : ProtoEncoding::kBinary;
+  const proto::SavedModel& saved =
+      *InContext([&] { return path.filename().string(); },
+                 [&] { return &file.Parse<proto::SavedModel>(encoding); });
   const proto::MetaGraphDef& meta_graph = ChooseMetaGraph(saved, options.tags);
   Model model(file, meta_graph.graph_def(), meta_graph.saver_def().restore_op_name(),
               path.parent_path());
