@@ -13,21 +13,21 @@ namespace liteconv {
 namespace {
 
 absl::Status CheckNames(const List<std::string>& given, const List<std::string>& known,
-                        std::string_view kind) {
+                        std::string_view flag, std::string_view kind) {
   for (const std::string& name : given) {
     if (known.Contains(name)) continue;
     const std::string nearest = Suggestion(name, known);
     return absl::InvalidArgumentError(
-        Cat("there is no ", kind, ' ', Quote(name),
+        Cat(flag, ": there is no ", kind, ' ', Quote(name),
             nearest.empty() ? "; there are " + Join(known, ", ") : nearest));
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckOptions(const ConvertOptions& options) {
-  absl::Status status = CheckNames(options.disabled_rules, RuleNames(), "rule");
-  status.Update(
-      CheckNames(options.print_after, PassNames() + List<std::string>{"import", "all"}, "pass"));
+  absl::Status status = CheckNames(options.disabled_rules, RuleNames(), "--disable", "rule");
+  status.Update(CheckNames(options.print_after, PassNames() + List<std::string>{"import", "all"},
+                           "--print-after", "pass"));
   return status;
 }
 
@@ -90,7 +90,7 @@ absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::str
 absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::string>& passes,
                                      const ConvertOptions& options) {
   absl::Status status = CheckOptions(options);
-  status.Update(CheckNames(passes, PassNames(), "pass"));
+  status.Update(CheckNames(passes, PassNames(), "--passes", "pass"));
   if (!status.ok()) return status;
   return Guarded(source, [&] {
     const Module module = ImportModel(source, options.import);

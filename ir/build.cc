@@ -4,6 +4,7 @@
 #include "ir/fold_dims.h"
 #include "ir/limits.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/quantization.h"
 
 namespace liteconv {
 namespace {
@@ -48,6 +49,8 @@ Values Fold(const Node& node) {
   if (node.results().size() == 1 && node.shape().Contains(0) && IsStatic(node.shape())) {
     return {Constant(node.graph(), Tensor(node.type().dtype, Sizes(node.shape()), {}))};
   }
+  if (node.Is(ops::kDequantize) || node.Is(ops::kStored)) return {};
+  if (const Value weight = FoldQuantizedConstant(node)) return {weight};
   if (Values constants = FoldConstants(node); !constants.empty()) return constants;
   const Value dims = FoldDims(node);
   return dims ? Values{dims} : Values();

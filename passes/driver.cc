@@ -22,7 +22,8 @@ bool CanStandFor(const Type& replacement, const Type& original) {
 
 class Driver {
  public:
-  Driver(Graph& graph, const Rules& rules, const PassOptions& options) : graph_(graph) {
+  Driver(Graph& graph, const Rules& rules, const PassOptions& options)
+      : graph_(graph), options_(options) {
     for (const Rule& rule : rules) {
       if (!options.IsEnabled(rule.name)) continue;
       for (const Op* root : rule.roots) rules_[root].push_back(&rule);
@@ -78,6 +79,7 @@ class Driver {
       if (built.is_erased()) continue;
       built.is_unused() ? graph_.Erase(built) : Push(built);
     }
+    if (!rewrite.declined() && options_.after_rule) options_.after_rule(name, graph_);
     return !rewrite.declined();
   }
 
@@ -133,6 +135,7 @@ class Driver {
   }
 
   Graph& graph_;
+  const PassOptions& options_;
   absl::flat_hash_map<const Op*, List<const Rule*>> rules_;
   absl::flat_hash_map<size_t, Node*> seen_;
   List<Node*> stack_;

@@ -7,6 +7,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/quantization.h"
 
 namespace liteconv {
 namespace {
@@ -71,12 +72,17 @@ std::optional<Cubic> CubicOf(Value value, Value x, int depth) {
 }
 
 bool IsNonNegative(Value value, int depth) {
+  if (depth == kDeepestMatch) return false;
   const Node& node = value.node();
   if (node.Is(ops::kClamp)) return std::min(node[kLower], node[kUpper]) >= 0;
+  if (node.Is(ops::kFakeQuant) && SplatOf(node.operand(1)) > 0) {
+    return SplatOf(node.operand(2)) == static_cast<double>(node[kLowestLevel]) ||
+           IsNonNegative(node.operand(0), depth + 1);
+  }
   if (node.Is(ops::kAbs)) return IsFloat(value.dtype());
   if (node.Is(ops::kLogistic) || node.Is(ops::kExp)) return true;
   if (node.Is(ops::kConstant)) return SplatOf(value) >= 0;
-  if (depth == kDeepestMatch / 2) return false;
+
   if (!node.op().Has(kMovesData) && !node.Is(ops::kMaxPool) && !node.Is(ops::kAvgPool))
     return false;
   return Range(node.operands().size()).All([&](int64_t i) {

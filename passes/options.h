@@ -10,8 +10,9 @@ namespace liteconv {
 struct PassOptions {
   List<std::string> disabled_rules;
   bool channels_last = false;
-  // Called with the graph as each pass leaves it.
+  // Called with the graph as each pass, and each application of a rule, leaves it.
   std::function<void(std::string_view pass, const Graph&)> after_pass;
+  std::function<void(std::string_view rule, const Graph&)> after_rule;
 
   bool IsEnabled(std::string_view rule) const {
     return !disabled_rules.Contains(std::string(rule));

@@ -23,6 +23,7 @@ void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options
   const auto choose = [&] {
     for (int round = 0; round < kMostRounds; ++round) {
       if (!options.IsEnabled(kChooseLayouts) || !ChooseLayouts(graph)) return;
+      if (options.after_rule) options.after_rule(kChooseLayouts, graph);
       ApplyRules(graph, cleanup, options);
     }
   };

@@ -69,6 +69,8 @@ std::optional<Kernel> Select(const Node& node) {
   if (node.Is(ops::kInput)) return std::nullopt;
   if (node.Is(ops::kConstant)) return SelectRepeatedConstant(node);
   if (node.Is(ops::kDims)) return SelectDims(node);
+  Require(!node.shape().Contains(0),
+          "needs a fixed size, since the runtime mishandles an empty tensor of dynamic shape");
   for (const auto family : {SelectSlicing, SelectMovement, SelectArithmetic}) {
     if (std::optional<Kernel> kernel = family(node)) return kernel;
   }

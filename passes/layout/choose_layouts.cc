@@ -6,6 +6,7 @@
 #include "ir/axes.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/min_cut.h"
 #include "passes/layout/permute.h"
@@ -37,8 +38,7 @@ Preference Compare(const Rearrangement& stay, const std::optional<Rearrangement>
 
 // Whether AbsorbTransposeRules() would take `move` into `user`, which reads `value`.
 bool Absorbs(const Node& user, Value value, const Rearrangement& move) {
-  if (!user.Is(ops::kFullyConnected) || user.operand(0) != value ||
-      user.operand(1).constant() == nullptr) {
+  if (!user.Is(ops::kFullyConnected) || user.operand(0) != value || !IsWeight(user.operand(1))) {
     return false;
   }
   const Dim moved = Product(move.factors().Sub(move.perm()[0] == 0 ? 1 : 0));

@@ -1,6 +1,7 @@
 // Moves a transpose past one op.
 #include "ir/axes.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/permute.h"
 #include "passes/layout/rearrangement.h"
@@ -17,7 +18,7 @@ double Bytes(const Type& type, const Ints& perm) {
 double OperandCost(const Node& node, const Ints& perm) {
   double cost = 0;
   for (const Value operand : FollowingOperands(node)) {
-    if (operand.constant() != nullptr) continue;
+    if (IsWeight(operand)) continue;
     const Node* transpose = operand.DefinedBy(ops::kTranspose);
     if (transpose == nullptr || operand.rank() != perm.size()) {
       cost += Bytes({operand.dtype(), ExtendToRank(operand.shape(), perm.size())}, perm);

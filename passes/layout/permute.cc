@@ -3,6 +3,7 @@
 #include "ir/axes.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 
 namespace liteconv {
@@ -15,7 +16,8 @@ bool Follows(const Node& node, int64_t operand) {
 }  // namespace
 
 bool IsPermutable(const Node& node) {
-  if (!node.op().Has(kPermutable) || node.type().rank() < 2) return false;
+  if (!node.op().Has(kPermutable) || node.type().rank() < 2 || IsWeight(node.result()))
+    return false;
   if (node.Is(ops::kGather)) return node.operand(1).rank() == 1 && node[kBatchDims] == 0;
   return node.op().Has(kElementwise) || node.type().rank() == node.operand(0).rank();
 }

@@ -2,6 +2,7 @@
 
 #include "ir/axes.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 
 namespace liteconv {
 namespace {
@@ -162,7 +163,7 @@ double TransposeCost(const Type& type, const Ints& perm) {
 }
 
 double TransposeCost(Value value, const Ints& perm) {
-  if (value.constant() != nullptr) return 0;
+  if (IsWeight(value)) return 0;
   const Rearrangement before = TraceBack(value).whole;
   if (const std::optional<Rearrangement> whole = before.ThenTranspose(perm)) {
     return Cost(value.type(), *whole);

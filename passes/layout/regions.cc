@@ -2,13 +2,14 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/axes.h"
+#include "ir/ops/quantization.h"
 #include "passes/layout/permute.h"
 
 namespace liteconv {
 namespace {
 
 Values TouchedValues(const Node& node) {
-  return FollowingOperands(node).Filter([](Value value) { return value.constant() == nullptr; }) +
+  return FollowingOperands(node).Filter([](Value value) { return !IsWeight(value); }) +
          Values{node.result()};
 }
 

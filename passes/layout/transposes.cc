@@ -2,6 +2,7 @@
 #include "ir/axes.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/permute.h"
@@ -44,7 +45,7 @@ Rewrite ShortenRearrangement(const Node& node) {
     saved += Weight(*old);
   }
   const Value shorter = chain.whole.Apply(chain.source);
-  for (Value step = shorter; step != chain.source && step.constant() == nullptr;
+  for (Value step = shorter; step != chain.source && !IsWeight(step);
        step = step.node().operand(0)) {
     saved -= Weight(step.node());
     if (step.rank() > kHighestMergedRank && step.DefinedBy(ops::kTranspose)) saved -= 3;
@@ -83,7 +84,7 @@ Rewrite TransposeIntoWeights(const Node& dense) {
   const Value x = dense.operand(0);
   const Value weights = dense.operand(1);
   const Chain chain = TraceBack(x);
-  if (weights.constant() == nullptr || !chain.whole.moves_data()) {
+  if (!IsWeight(weights) || !chain.whole.moves_data()) {
     return Decline("its input is not transposed, or its weights are not constant");
   }
   // Only the last factors may move, and they have to lie within one row of the input.

@@ -1,11 +1,13 @@
 // Neighbouring axes that an op treats alike are merged. If too many remain, the op is done in
 // steps.
 #include "ir/axes.h"
+#include "ir/limits.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/layout/rearrangement.h"
 #include "passes/legalize/legalize.h"
@@ -16,6 +18,8 @@ namespace {
 // The highest rank that the kernels take in all runtimes that have their op version.
 int64_t RankLimit(const Node& node) {
   if (node.Is(ops::kAtan2)) return 0;
+  if (node.Is(ops::kQuantize) || node.Is(ops::kDequantize) || node.Is(ops::kFakeQuant))
+    return limits::kRank;
   if (node.Is(ops::kBroadcast)) return 8;
   if (node.Is(ops::kTranspose)) return 6;
   const bool takes_five = node.Is(ops::kSub) || node.Is(ops::kDiv) || node.Is(ops::kMax) ||

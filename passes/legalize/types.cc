@@ -8,6 +8,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "ir/ops/resize.h"
 #include "passes/legalize/legalize.h"
@@ -28,7 +29,7 @@ struct KernelTypes {
 const List<KernelTypes>& Table() {
   using namespace ops;  // NOLINT(google-build-using-namespace)
   static const List<KernelTypes> table = {
-      {{&kConstant, &kDims, &kReshape, &kCast},
+      {{&kConstant, &kDims, &kReshape, &kCast, &kDequantize},
        {kBool, kI8, kU8, kI16, kU16, kI32, kU32, kI64, kF16, kBF16, kF32, kF64}},
       {{&kTranspose, &kSlice, &kDynamicSlice, &kConcat, &kReverse, &kGather, &kGatherNd, &kSelect,
         &kBroadcast},

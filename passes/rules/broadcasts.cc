@@ -2,6 +2,7 @@
 #include "ir/axes.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "passes/match.h"
 #include "passes/rules/rules.h"
 
@@ -27,6 +28,7 @@ Value Unbroadcast(Value value) {
 
 // f(broadcast(x), y) -> broadcast(f(x, y))
 Rewrite SinkBroadcast(const Node& node) {
+  if (IsQuantizedConstant(node.result())) return Decline("it is a weight");
   const Values operands = node.operands().Map(Unbroadcast);
   if (operands == node.operands()) return Decline("no operand is broadcast");
   return Broadcast(Rebuild(node, operands), node.shape());

@@ -7,6 +7,7 @@
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/layout/rearrangement.h"
 #include "passes/match.h"
@@ -94,7 +95,7 @@ Rewrite DotAsMultiply(const Node& node) {
 Rewrite DotAsDense(const Node& node) {
   const Dot dot = Label(node);
   const auto are_weights = [&](const Operand& operand) {
-    return operand.value.constant() != nullptr && operand.Shape(dot.batch).AllAre(1);
+    return IsWeight(operand.value) && operand.Shape(dot.batch).AllAre(1);
   };
   if (!are_weights(dot.rhs) && !are_weights(dot.lhs))
     return Decline("no operand is one constant matrix");

@@ -1,0 +1,152 @@
+#include "ir/ops/quantization.h"
+
+#include "ir/axes.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+
+namespace liteconv {
+namespace {
+
+// The level, less the zero point, as a float.
+Value Steps(const Values& operands, const Attrs& attrs) {
+  const Value zero = Cast(operands[2], DType::kF32);
+  const auto bound = [&](const Key<int64_t>& key) {
+    return static_cast<double>(attrs[key]) - zero;
+  };
+  // Each follows the order of operations of the framework that rounds that way.
+  const Value rounded = attrs[kTiesUp] ? Floor(operands[0] * (1 / operands[1]) + 0.5)
+                                       : Round(operands[0] / operands[1]);
+  return Min(Max(rounded, bound(kLowestLevel)), bound(kHighestLevel));
+}
+
+Value SpellOut(const Op& op, const Values& operands, const Attrs& attrs) {
+  if (&op == &ops::kFakeQuant) return Steps(operands, attrs) * operands[1];
+  const Value zero = Cast(operands[2], DType::kF32);
+  if (&op == &ops::kQuantize) return Cast(Steps(operands, attrs) + zero, attrs[kDType]);
+  return (Cast(operands[0], DType::kF32) - zero) * operands[1];
+}
+
+// The spelt-out form is the definition.
+OpDefinition Quantization(const Op& op, std::string_view name, const List<const AttrKey*>& keys) {
+  return {
+      .name = name,
+      .operands = 3,
+      .keys = keys,
+      .traits = kElementwise | kPermutable,
+      .infer = [&op](const TypeArgs& args) -> List<Type> {
+        Require(args[1].dtype == DType::kF32 && args[2].dtype == DType::kI32,
+                "the scale is not f32, or the zero point not i32");
+        Require(op.keys.empty() || args[0].dtype == DType::kF32, "only f32 can be quantized");
+        return {{&op == &ops::kQuantize ? args[kDType] : DType::kF32,
+                 BroadcastShapes(args[0].shape, BroadcastShapes(args[1].shape, args[2].shape))}};
+      },
+      .evaluate = [&op](const TensorArgs& args) -> List<Tensor> {
+        Graph scratch("");
+        const Values operands =
+            args.operands.Map([&](const Tensor& t) { return Constant(scratch, t); });
+        return {RequireConstant(SpellOut(op, operands, args.attrs), "result")};
+      },
+  };
+}
+
+Value ZeroPoint(Value zero_point, Graph& graph) {
+  return zero_point ? Cast(zero_point, DType::kI32) : Filled(graph, {DType::kI32, {}}, 0);
+}
+
+Attrs LevelAttrs(const Levels& levels) {
+  return {kLowestLevel(levels.lowest), kHighestLevel(levels.highest), kTiesUp(levels.ties_up)};
+}
+
+// Size 1 on every axis along which the values do not change.
+Value Shrunk(Value parameter) {
+  Tensor tensor = parameter.constant()->Compact();
+  for (int64_t axis = 0; axis < tensor.rank(); ++axis) {
+    if (tensor.sizes()[axis] <= 1) continue;
+    const Tensor first =
+        tensor.Sliced(Ints(tensor.rank(), 0), tensor.sizes().With(axis, 1), Ints(tensor.rank(), 1));
+    if (first.Broadcast(tensor.sizes()).bytes().text() == tensor.bytes().text()) tensor = first;
+  }
+  return Constant(parameter.graph(), tensor);
+}
+
+bool AreConstants(const Values& values) {
+  return values.All([](Value value) { return value.constant() != nullptr; });
+}
+
+}  // namespace
+
+namespace ops {
+
+const Op kQuantize(Quantization(kQuantize, "quantize",
+                                {&kDType, &kLowestLevel, &kHighestLevel, &kTiesUp}));
+const Op kFakeQuant(Quantization(kFakeQuant, "fake_quant",
+                                 {&kLowestLevel, &kHighestLevel, &kTiesUp}));
+const Op kDequantize(Quantization(kDequantize, "dequantize", {}));
+const Op kStored(Quantization(kStored, "stored", {}));
+
+const Op kRecode({
+    .name = "recode",
+    .infer = [](const TypeArgs& args) { return args.operands; },
+    .evaluate = [](const TensorArgs& args) { return args.operands; },
+});
+
+}  // namespace ops
+
+Levels LevelsOf(DType dtype) {
+  Require(IsInteger(dtype) && ByteWidth(dtype) <= 4, "cannot quantize to ", dtype);
+  return {static_cast<int64_t>(Lowest(dtype)), static_cast<int64_t>(Highest(dtype))};
+}
+
+Levels LevelsOf(const Node& node) {
+  return {node[kLowestLevel], node[kHighestLevel], node[kTiesUp]};
+}
+
+Value Quantize(Value x, Value scale, Value zero_point, DType dtype, const Levels& levels) {
+  return Build(ops::kQuantize, {x, scale, ZeroPoint(zero_point, x.graph())},
+               LevelAttrs(levels).With({kDType(dtype)}));
+}
+
+Value Dequantize(Value integers, Value scale, Value zero_point) {
+  const Values operands = {integers, scale, ZeroPoint(zero_point, scale.graph())};
+  // A bias: its scale follows from the layer's others, and is worked out again from them.
+  if (integers.dtype() == DType::kI32) return SpellOut(ops::kDequantize, operands, {});
+  return Build(ops::kDequantize, operands);
+}
+
+Value FakeQuant(Value x, Value scale, Value zero_point, const Levels& levels) {
+  return Build(ops::kFakeQuant, {x, scale, ZeroPoint(zero_point, x.graph())}, LevelAttrs(levels));
+}
+
+Value SpellOutQuantization(const Node& node) {
+  return SpellOut(node.op(), node.operands(), node.attrs());
+}
+
+bool IsQuantizedConstant(Value value) {
+  const Node& node = value.node();
+  return (node.Is(ops::kDequantize) || node.Is(ops::kStored)) && AreConstants(node.operands()) &&
+         node.operand(0).shape() == node.shape();
+}
+
+bool IsWeight(Value value) { return value.constant() != nullptr || IsQuantizedConstant(value); }
+
+Value FoldQuantizedConstant(const Node& node) {
+  if (node.Is(ops::kFakeQuant) && AreConstants(node.operands())) {
+    const Levels levels = LevelsOf(node);
+    const DType dtype = levels.lowest < 0 ? DType::kI8 : DType::kU8;
+    if (levels.lowest < LevelsOf(dtype).lowest || levels.highest > LevelsOf(dtype).highest)
+      return {};
+    const Values& operands = node.operands();
+    return Dequantize(Quantize(operands[0], operands[1], operands[2], dtype, levels), operands[1],
+                      operands[2]);
+  }
+  const bool rearranges =
+      node.op().Has(kView) && node.operands().size() == 1 && node.attrs().is_static();
+  if (!rearranges || !IsQuantizedConstant(node.operand(0))) return {};
+  const Node& whole = node.operand(0).node();
+  const auto moved = [&](Value part) { return Rebuild(node, {Broadcast(part, whole.shape())}); };
+  return Build(whole.op(), {moved(whole.operand(0)), Shrunk(moved(whole.operand(1))),
+                            Shrunk(moved(whole.operand(2)))});
+}
+
+}  // namespace liteconv

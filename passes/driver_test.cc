@@ -1,0 +1,60 @@
+#include "passes/driver.h"
+
+#include "ir/ops/elementwise.h"
+#include "ir/ops/movement.h"
+#include "ir/testing.h"
+#include "ir/text/parser.h"
+#include "passes/pipeline.h"
+
+namespace liteconv {
+namespace {
+
+Module Sum() {
+  return Parse("graph g { input a: f32[2,3] input b: f32[2,3] %0 = add(a, b) output y = %0 }");
+}
+
+TEST(Driver, RejectsAReplacementOfAnotherShape) {
+  const Rule rule{
+      "bad", {&ops::kAdd}, [](const Node& add) -> Rewrite { return Flatten(add.operand(0)); }};
+  EXPECT_THAT([&] { ApplyRules(*Sum()[0], {rule}, {}); },
+              RefusesWith("rule bad replaced f32[2,3] by f32[6]"));
+}
+
+TEST(Driver, RejectsRulesThatDoNotConverge) {
+  const Rule rule{"swap", {&ops::kAdd}, [](const Node& add) -> Rewrite {
+                    return add.operand(1) + add.operand(0);
+                  }};
+  EXPECT_THAT([&] { ApplyRules(*Sum()[0], {rule}, {}); },
+              RefusesWith("rule swap does not converge"));
+}
+
+TEST(Driver, ErasesWhatADecliningRuleBuilt) {
+  const Module module = Sum();
+  const Rule rule{"shy", {&ops::kAdd}, [](const Node& add) {
+                    Exp(add.operand(0));
+                    return Decline("never");
+                  }};
+  ApplyRules(*module[0], {rule}, {});
+  EXPECT_TRUE(module[0]->inputs()[0]->result().HasOneUse());
+}
+
+TEST(Driver, SkipsADisabledRule) {
+  const Module module = Sum();
+  const Rule rule{"first", {&ops::kAdd}, [](const Node& add) -> Rewrite { return add.operand(0); }};
+  ApplyRules(*module[0], {rule}, {.disabled_rules = {"first"}});
+  EXPECT_TRUE(module[0]->outputs()[0]->operand(0).DefinedBy(ops::kAdd));
+}
+
+TEST(Pipeline, DoesNotRecurseOverADeepGraph) {
+  constexpr int64_t kDepth = 50'000;
+  Graph graph("deep");
+  const Value x = graph.AddInput("x", {DType::kF32, {2, 3}});
+  Value y = Transpose(x, {1, 0});
+  for (int64_t i = 0; i < kDepth; ++i) y = Tanh(y);
+  graph.AddOutput("y", Transpose(y, {1, 0}));
+  RunPasses(graph, DefaultPipeline({}), {});
+  EXPECT_EQ(graph.InOrder().size(), kDepth + 2);
+}
+
+}  // namespace
+}  // namespace liteconv

@@ -1,0 +1,97 @@
+// Runs the cases in testdata/rewrites. A case is a graph between comments:
+//
+//   // passes: simplify,raise
+//   graph name { ... }
+//   // => the lines expected, without inputs, types and long constants; or "unchanged"
+//
+// Each is also evaluated before and after, so it checks values too.
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "absl/strings/str_split.h"
+#include "gtest/gtest.h"
+#include "ir/evaluator.h"
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
+#include "passes/pipeline.h"
+
+namespace liteconv {
+namespace {
+
+struct Case {
+  std::string place;
+  List<std::string> passes;
+  std::string graph, expected;
+};
+
+List<Case> ReadCases() {
+  List<Case> cases;
+  const std::filesystem::directory_iterator folder("testdata/rewrites");
+  for (const auto& path : std::set<std::filesystem::path>(begin(folder), end(folder))) {
+    std::ifstream file(path);
+    int number = 0;
+    for (std::string line; ++number, std::getline(file, line);) {
+      if (line.starts_with("// passes: ")) {
+        const std::vector<std::string> passes = absl::StrSplit(line.substr(11), ',');
+        cases.push_back({Cat(path.string(), ':', number), List<std::string>::From(passes)});
+      } else if (line.starts_with("// => ")) {
+        cases.back().expected += line.substr(6) + '\n';
+      } else if (!cases.empty()) {
+        cases.back().graph += line + '\n';
+      }
+    }
+  }
+  return cases;
+}
+
+std::string Body(const Graph& graph) {
+  const std::string text = Print(graph, {.most_elements = 4, .types = false, .origins = false});
+  std::string body;
+  for (const std::string& line : std::vector<std::string>(absl::StrSplit(text, '\n'))) {
+    if (line.starts_with("  ") && !line.starts_with("  input ")) body += line.substr(2) + '\n';
+  }
+  return body;
+}
+
+Module Rewritten(const Case& test, const PassOptions& options = {}) {
+  Module module = Parse(test.graph);
+  RunPasses(*module[0], test.passes, options);
+  return module;
+}
+
+void Check(const Case& test) {
+  const Module before = Parse(test.graph);
+  const Module after = Rewritten(test);
+  EXPECT_EQ(Body(*after[0]), test.expected == "unchanged\n" ? Body(*before[0]) : test.expected);
+  // That pass changes the interface, so the conformance tests check its values.
+  if (test.passes.Contains("channels-last")) return;
+  for (const uint64_t seed : {1, 100}) {
+    const List<Tensor> inputs = RandomInputs(*before[0], seed);
+    const List<Tensor> expected = Evaluate(*before[0], inputs);
+    const List<Tensor> actual = Evaluate(*after[0], inputs);
+    for (int64_t i = 0; i < expected.size(); ++i) {
+      EXPECT_LE(RelativeError(actual[i], expected[i]), 1e-5) << "output " << i;
+    }
+  }
+}
+
+TEST(Rewrites, GiveTheExpectedGraphAndKeepTheValues) {
+  const List<Case> cases = ReadCases();
+  ASSERT_FALSE(cases.empty());
+  for (const Case& test : cases) {
+    SCOPED_TRACE(test.place);
+    EXPECT_NO_THROW(Check(test));
+  }
+}
+
+TEST(Rewrites, EveryRuleHasACase) {
+  std::set<std::string, std::less<>> applied;
+  const PassOptions options{
+      .after_rule = [&](std::string_view rule, const Graph&) { applied.emplace(rule); }};
+  for (const Case& test : ReadCases()) Rewritten(test, options);
+  for (const std::string& rule : RuleNames()) EXPECT_TRUE(applied.contains(rule)) << rule;
+}
+
+}  // namespace
+}  // namespace liteconv
