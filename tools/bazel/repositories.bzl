@@ -7,7 +7,9 @@ _LIBRARIES = {
     "eigen": ["eigen3"],
     "flatbuffers": ["flatbuffers"],
     "gtest": ["gtest_main", "gmock"],
+    "json": ["nlohmann_json"],
     "leveldb": ["-lleveldb", "snappy"],
+    "minizip": ["minizip"],
     "protobuf": ["protobuf"],
     "xxhash": ["libxxhash"],
 }

@@ -1,0 +1,14 @@
+// One array as numpy.save writes it.
+#pragma once
+
+#include <string>
+
+#include "ir/tensor.h"
+
+namespace liteconv {
+
+bool IsNpy(const Bytes& file);
+Tensor ParseNpy(const Bytes& file);
+std::string ToNpy(const Tensor& tensor);
+
+}  // namespace liteconv
