@@ -6,7 +6,8 @@ namespace liteconv::tensorflow {
 
 const List<OpRow>& OpTable() {
   static const List<OpRow> table = [] {
-    List<OpRow> rows = ValueOps() + MathOps() + LayerOps() + ShapeOps() + IndexingOps();
+    List<OpRow> rows =
+        ValueOps() + MathOps() + LayerOps() + ShapeOps() + IndexingOps() + QuantizationOps();
     std::sort(rows.begin(), rows.end(),
               [](const OpRow& a, const OpRow& b) { return a.name < b.name; });
     return rows;

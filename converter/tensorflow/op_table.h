@@ -31,6 +31,7 @@ List<OpRow> MathOps();
 List<OpRow> LayerOps();
 List<OpRow> ShapeOps();
 List<OpRow> IndexingOps();
+List<OpRow> QuantizationOps();
 
 const List<OpRow>& OpTable();
 // Null for an unsupported op.
