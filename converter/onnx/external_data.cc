@@ -1,0 +1,56 @@
+#include "converter/onnx/external_data.h"
+
+#include <algorithm>
+
+#include "converter/source/format.h"
+#include "converter/source/mapped_file.h"
+
+namespace liteconv::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path Resolved(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = fs::canonical(path, error);
+  Require(!error, "cannot read the file: ", error.message(),
+          "; copy it along with the model, under this name");
+  return resolved;
+}
+
+bool IsInside(const fs::path& file, const fs::path& folder) {
+  return std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
+}  // namespace
+
+Bytes ExternalData::Map(const fs::path& location) const {
+  constexpr std::string_view kOutside = "outside the model's folder, where liteconv does not read";
+  Require(!location.empty() && location.native().find('\0') == std::string::npos,
+          "this is no file's name");
+  Require(location.is_relative() && *location.lexically_normal().begin() != "..", "it is ",
+          kOutside);
+  const fs::path folder = Resolved(model_.has_parent_path() ? model_.parent_path() : ".");
+  const fs::path file = Resolved(folder / location);
+  // A download cache keeps the model and its data as links into one folder of blobs.
+  Require(IsInside(file, folder) || file.parent_path() == Resolved(model_).parent_path(),
+          "it is a link to a file ", kOutside, "; copy the file instead");
+  Bytes content = MapFile(file);
+  RequireNoLfsPointer(content.text());
+  return content;
+}
+
+Bytes ExternalData::Read(const std::string& location, int64_t offset, int64_t size) {
+  const auto describe = [&] {
+    return Cat("the external data file ", Quote((model_.parent_path() / location).native()));
+  };
+  return InContext(describe, [&] {
+    if (!files_.contains(location)) files_[location] = Map(location);
+    const Bytes& file = files_[location];
+    Require(offset <= file.size() - size, "it is too short: ", size, " bytes are needed at offset ",
+            offset, ", but it ends after ", file.size(), "; copy or download it again");
+    return file.Sub(offset, size);
+  });
+}
+
+}  // namespace liteconv::onnx

@@ -1,0 +1,26 @@
+// The files beside a model that hold its weights.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "ir/bytes.h"
+
+namespace liteconv::onnx {
+
+class ExternalData {
+ public:
+  explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
+
+  // Maps part of the file at `location`, which must be inside the model's folder.
+  Bytes Read(const std::string& location, int64_t offset, int64_t size);
+
+ private:
+  Bytes Map(const std::filesystem::path& location) const;
+
+  std::filesystem::path model_;
+  std::map<std::string, Bytes> files_;
+};
+
+}  // namespace liteconv::onnx

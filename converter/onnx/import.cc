@@ -1,0 +1,219 @@
+#include "converter/onnx/import.h"
+
+#include <set>
+
+#include "converter/onnx/op_table.h"
+#include "converter/onnx/scope.h"
+#include "converter/source/input_shapes.h"
+#include "ir/axes.h"
+#include "ir/ops/leaves.h"
+
+namespace liteconv::onnx {
+namespace {
+
+using Names = List<std::string>;
+
+template <typename Message>
+Names NamesOf(const Repeated<Message>& messages) {
+  Names names;
+  for (const Message& message : messages) names.push_back(message.name());
+  return names;
+}
+
+// An input that has an initializer is a constant.
+Names DeclaredInputs(const proto::GraphProto& graph) {
+  const Names initializers = NamesOf(graph.initializer());
+  const std::set<std::string> constants(initializers.begin(), initializers.end());
+  return NamesOf(graph.input()).Filter([&](const std::string& name) {
+    return !constants.contains(name);
+  });
+}
+
+void RequireDistinct(const Names& names, std::string_view role) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    Require(seen.insert(name).second, "the ", role, ' ', Quote(name), " is named twice");
+  }
+}
+
+void RequireTensors(const proto::GraphProto& graph, const Names& names) {
+  if (names.empty()) return;
+  Names known = NamesOf(graph.input()) + NamesOf(graph.initializer());
+  for (const proto::NodeProto& node : graph.node()) {
+    known.insert(known.end(), node.output().begin(), node.output().end());
+  }
+  for (const std::string& name : names) {
+    if (known.Contains(name)) continue;
+    for (const proto::NodeProto& node : graph.node()) {
+      Require(node.name() != name, Quote(name), " is a node; name its output instead: ",
+              Join(Names::From(node.output()).Map(Quote), " or "));
+    }
+    Refuse("the model has no tensor ", Quote(name), Suggestion(name, known));
+  }
+}
+
+// Null if the model declares none.
+const proto::TypeProto* DeclaredType(const proto::GraphProto& graph, const std::string& name) {
+  for (const auto* infos : {&graph.input(), &graph.value_info(), &graph.output()}) {
+    for (const proto::ValueInfoProto& info : *infos) {
+      if (info.name() == name && info.has_type()) return &info.type();
+    }
+  }
+  return nullptr;
+}
+
+// Some exporters spell every unknown size alike.
+bool IsNamed(const proto::TensorShapeProto::Dimension& dim) {
+  return !List<std::string_view>{"", "?", "None", "-1"}.Contains(dim.dim_param());
+}
+
+// The types of the tensors that become inputs.
+class InputTypes {
+ public:
+  InputTypes(Model& model, const List<InputShape>& given) : model_(model), shapes_(given) {
+    for (const InputShape& shape : given) FixNamedSizes(shape);
+  }
+
+  const InputShapes& shapes() const { return shapes_; }
+
+  Type Of(const std::string& name) {
+    const proto::TypeProto* declared = DeclaredType(model_.graph(), name);
+    if (!declared_inputs_.Contains(name)) {
+      if (const std::optional<Type> type = Infer(name)) {
+        return {type->dtype, shapes_.Resolve(name, type->shape)};
+      }
+    }
+    if (declared != nullptr) return FromDeclaration(name, *declared);
+    return {DType::kF32, shapes_.Resolve(name, std::nullopt)};
+  }
+
+ private:
+  // A size that --shape fixes for one input holds for all that share its name.
+  void FixNamedSizes(const InputShape& given) {
+    const proto::TypeProto* declared = DeclaredType(model_.graph(), given.name);
+    if (declared == nullptr) return;
+    const auto& dims = declared->tensor_type().shape().dim();
+    for (int axis = 0; axis < dims.size() && axis < given.sizes.size(); ++axis) {
+      if (!IsNamed(dims[axis]) || given.sizes[axis] == kDynamicSize) continue;
+      named_sizes_.emplace(dims[axis].dim_param(), given.sizes[axis]);
+    }
+  }
+
+  Type FromDeclaration(const std::string& name, const proto::TypeProto& declared) {
+    const DType dtype =
+        InContext([&] { return Cat("the input ", Quote(name)); },
+                  [&] {
+                    Require(declared.has_tensor_type(),
+                            "it is no tensor, but a sequence, a map or an optional");
+                    return ToDType(declared.tensor_type().elem_type());
+                  });
+    if (!declared.tensor_type().has_shape()) return {dtype, shapes_.Resolve(name, std::nullopt)};
+    Dims shape;
+    for (const auto& dim : declared.tensor_type().shape().dim()) {
+      if (dim.has_dim_value() && dim.dim_value() >= 0) {
+        shape.push_back(dim.dim_value());
+      } else if (!IsNamed(dim)) {
+        shape.push_back(shapes_.Unknown(name, shape.size()));
+      } else if (named_sizes_.contains(dim.dim_param()) && !shapes_.IsGiven(name)) {
+        shape.push_back(named_sizes_[dim.dim_param()]);
+      } else {
+        shape.push_back(shapes_.Named(dim.dim_param()));
+      }
+    }
+    return {dtype, shapes_.Resolve(name, shape)};
+  }
+
+  // The type of an inner tensor, if what comes before it can be imported.
+  std::optional<Type> Infer(const std::string& name) {
+    Graph scratch("");
+    Context context{model_};
+    Scope scope(context, scratch);
+    for (const std::string& input : declared_inputs_) {
+      try {
+        const proto::TypeProto* declared = DeclaredType(model_.graph(), input);
+        if (declared == nullptr) continue;
+        scope.Feed(input, scratch.AddInput(input, FromDeclaration(input, *declared)));
+      } catch (const Refusal&) {
+        scope.Feed(input, {});
+      }
+    }
+    const Value value = scope.Import(name);
+    if (!value) return std::nullopt;
+    // A size that was computed from those of other tensors is now free.
+    return Type{value.dtype(), Range(value.rank()).Map([&](int64_t axis) {
+                  const Dim dim = value.dim(axis);
+                  const bool is_plain =
+                      dim.is_static() || dim.operation().kind == Dim::Kind::kSymbol;
+                  return is_plain ? dim : shapes_.Unknown(name, axis);
+                })};
+  }
+
+  Model& model_;
+  Names declared_inputs_ = DeclaredInputs(model_.graph());
+  InputShapes shapes_;
+  std::map<std::string, int64_t> named_sizes_;
+};
+
+// Drops the inputs that the chosen outputs do not depend on.
+Names NeededInputs(const proto::GraphProto& graph, Names wanted) {
+  std::map<std::string_view, const proto::NodeProto*> producers;
+  for (const proto::NodeProto& node : graph.node()) {
+    for (const std::string& output : node.output()) producers[output] = &node;
+  }
+  std::set<std::string> needed;
+  while (!wanted.empty()) {
+    const std::string name = wanted.back();
+    wanted.pop_back();
+    if (name.empty() || !needed.insert(name).second || !producers.contains(name)) continue;
+    wanted.insert(wanted.end(), producers[name]->input().begin(), producers[name]->input().end());
+  }
+  return DeclaredInputs(graph).Filter(
+      [&](const std::string& name) { return needed.contains(name); });
+}
+
+// An input without elements is known without running the model.
+Value AddInput(Graph& graph, const std::string& name, const Type& type) {
+  const Value input = graph.AddInput(name, type);
+  if (!IsStatic(type.shape) || !type.shape.Contains(0)) return input;
+  return Constant(graph, Tensor(type.dtype, Sizes(type.shape), {}));
+}
+
+}  // namespace
+
+Module Import(const std::string& path, const ImportOptions& options) {
+  Model model(path);
+  const proto::GraphProto& source = model.graph();
+  RequireTensors(source, options.inputs + options.outputs);
+  const Names outputs = options.outputs.empty() ? NamesOf(source.output()) : options.outputs;
+  const Names inputs = !options.inputs.empty()   ? options.inputs
+                       : options.outputs.empty() ? DeclaredInputs(source)
+                                                 : NeededInputs(source, outputs);
+  Require(!outputs.empty(), "the model has no outputs; name some with --outputs");
+  RequireDistinct(inputs, "input");
+  RequireDistinct(outputs, "output");
+  InputTypes types(model, options.shapes);
+  types.shapes().RequireOnly(inputs);
+
+  Module graphs;
+  Graph& graph = *graphs.emplace_back(std::make_unique<Graph>("serving_default"));
+  Context context{model};
+  Scope scope(context, graph);
+  for (const std::string& name : inputs) {
+    try {
+      scope.Feed(name, AddInput(graph, name, types.Of(name)));
+    } catch (const Refusal& refusal) {
+      context.failures.AddRefusal(refusal.what());
+      scope.Feed(name, {});
+    }
+  }
+  for (const std::string& name : outputs) {
+    if (const Value value = scope.Import(name)) graph.AddOutput(name, value);
+  }
+  context.failures.RefuseIfAny();
+  graph.EraseUnused();
+  return graphs;
+}
+
+List<SupportedOp> SupportedOps() { return OpTable().Supported(); }
+
+}  // namespace liteconv::onnx

@@ -1,0 +1,17 @@
+// Imports ONNX models.
+#pragma once
+
+#include <string>
+
+#include "converter/source/import_options.h"
+#include "converter/source/supported_op.h"
+#include "ir/graph.h"
+
+namespace liteconv::onnx {
+
+Module Import(const std::string& path, const ImportOptions& options);
+
+// In alphabetical order.
+List<SupportedOp> SupportedOps();
+
+}  // namespace liteconv::onnx

@@ -1,0 +1,91 @@
+// An ONNX node as its translation sees it: imported operands, and attributes. It notes which
+// attributes were read, so that none is ignored by accident.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "ir/graph.h"
+
+namespace liteconv::schema::onnx {
+class AttributeProto;
+}  // namespace liteconv::schema::onnx
+
+namespace liteconv::onnx {
+
+class Model;
+
+// In a function, the value may be an attribute of the caller that has another name.
+struct Attribute {
+  std::string_view name;
+  const schema::onnx::AttributeProto* value;
+};
+
+class Operation {
+ public:
+  // An operand that is left out has no value.
+  Operation(Model& model, Graph& graph, int64_t opset, Values operands, List<Attribute> attributes,
+            int64_t output_count)
+      : model_(model),
+        graph_(graph),
+        opset_(opset),
+        operands_(std::move(operands)),
+        attributes_(std::move(attributes)),
+        output_count_(output_count) {}
+
+  Graph& graph() const { return graph_; }
+  int64_t opset() const { return opset_; }
+  int64_t output_count() const { return output_count_; }
+
+  // These two refuse an operand that is left out.
+  Values operands() const;
+  Value operator[](int64_t index) const;
+  // No value if it is left out.
+  Value Optional(int64_t index) const;
+  // For a translation that hands the node on to another.
+  void SetOperands(Values operands) { operands_ = std::move(operands); }
+
+  // Operands that the IR has as attributes. `role` names them in a refusal.
+  Dims DimsAt(int64_t index, std::string_view role) const;
+  Dim DimAt(int64_t index, std::string_view role) const;
+  List<double> FloatsAt(int64_t index, std::string_view role) const;
+  // For what older opsets have as the attribute `name`, and newer ones as an operand. No value if
+  // there is neither.
+  Value AttributeOrOperand(std::string_view name, int64_t index);
+  // The same for a list of integers. Empty if there is neither.
+  Dims DimsOf(std::string_view name, int64_t index);
+
+  bool Has(std::string_view name) const;
+  // Without a fallback the attribute is required.
+  int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
+  bool Flag(std::string_view name, bool fallback = false) {
+    return Int(name, fallback ? 1 : 0) != 0;
+  }
+  double Float(std::string_view name, float fallback);
+  Ints IntList(std::string_view name, const Ints& fallback = {});
+  std::string_view Text(std::string_view name);
+  // The attribute's text, which must be one of `choices`; the first is the default.
+  std::string_view Choice(std::string_view name, const List<std::string_view>& choices);
+  DType ElementType(std::string_view name, std::optional<DType> fallback = {});
+  // A tensor, a number or a list of numbers as a constant. No value if it is absent.
+  Value ConstantOf(std::string_view name);
+  // The attribute "axis", counted from the first of `rank` axes.
+  int64_t Axis(int64_t rank, std::optional<int64_t> fallback = {});
+  // For attributes that have no effect on the result.
+  void Ignore(std::initializer_list<std::string_view> names);
+
+  void RequireAllAttributesRead() const;
+
+ private:
+  const schema::onnx::AttributeProto* Read(std::string_view name, std::optional<int> type);
+
+  Model& model_;
+  Graph& graph_;
+  int64_t opset_;
+  Values operands_;
+  List<Attribute> attributes_;
+  int64_t output_count_;
+  List<std::string_view> read_;
+};
+
+}  // namespace liteconv::onnx
