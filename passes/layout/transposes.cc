@@ -1,6 +1,7 @@
 // Transposes that merge, cancel or vanish into the op beside them.
 #include "ir/axes.h"
 #include "ir/ops/contraction.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
@@ -59,14 +60,27 @@ bool SwapsLastTwo(const Node& node) {
          node[kPerm] == SwapLastTwo(node.type().rank());
 }
 
+// `matrices` with their last two axes swapped, if that undoes the transpose that made them.
+// Attention scales its keys between the transpose and the product.
+Value Untransposed(Value matrices) {
+  const Node* scaling = SoleUseOf(matrices, ops::kMul);
+  const bool is_scaled = scaling != nullptr && scaling->operand(1).rank() == 0;
+  const Chain chain = TraceBack(is_scaled ? scaling->operand(0) : matrices);
+  const auto swapped = chain.whole.ThenTranspose(SwapLastTwo(matrices.rank()));
+  if (!chain.whole.moves_data() || !swapped || swapped->moves_data()) return {};
+  const Value plain = swapped->Apply(chain.source);
+  return is_scaled ? plain * scaling->operand(1) : plain;
+}
+
 // batch_matmul(transpose(x), y) -> batch_matmul(x, y, adj_x)
 Rewrite TransposeAsAdjoint(const Node& product) {
   for (const int64_t i : {0, 1}) {
     const Node& transpose = product.operand(i).node();
-    if (!SwapsLastTwo(transpose)) continue;
+    const Value plain =
+        SwapsLastTwo(transpose) ? transpose.operand(0) : Untransposed(product.operand(i));
+    if (!plain) continue;
     const Key<bool>& flag = i == 0 ? kAdjointLhs : kAdjointRhs;
-    return Rebuild(product, product.operands().With(i, transpose.operand(0)),
-                   {flag(!product[flag])});
+    return Rebuild(product, product.operands().With(i, plain), {flag(!product[flag])});
   }
   return Decline("no operand has its last two axes swapped");
 }
