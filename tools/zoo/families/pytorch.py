@@ -1,0 +1,108 @@
+"""PyTorch models as ONNX, from both exporters, beside onnx2tf. ONNX Runtime gives the answers."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from harness import Arrays, relative_error
+
+from zoo.entry import Entry, Exported, Peer, Source
+from zoo.environments import ONNX2TF, TORCH
+
+EXPORT_SCRIPT = Path(__file__).parents[1] / "torch_export.py"
+# onnx2tf downloads this file unless it is in the working folder.
+ONNX2TF_SAMPLES = "calibration_image_sample_data_20x128x128x3_float32.npy"
+
+
+def size_flags(source: Exported, separator: str) -> list[str]:
+    return [name + separator + ",".join(map(str, x.shape)) for name, x in source.inputs.items()]
+
+
+def convert_with_onnx2tf(source: Exported) -> bytes:
+    """With the source's input layout, as liteconv keeps it."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # It overwrites the model that it is given.
+        for file in source.folder.glob(source.model.name + "*"):
+            shutil.copy(file, folder)
+        np.save(folder / ONNX2TF_SAMPLES, np.full((20, 128, 128, 3), 0.5, np.float32))
+        flags = ["-osd", "-n", "-ois", *size_flags(source, ":")]
+        if images := [key for key, x in source.inputs.items() if x.ndim > 2]:
+            flags += ["-k", *images]
+        ONNX2TF.run("-m", "onnx2tf", "-i", source.model.name, "-o", "out", *flags, cwd=folder)
+        return (folder / "out" / f"{source.model.stem}_float32.tflite").read_bytes()
+
+
+PEER = Peer("onnx2tf", convert_with_onnx2tf)
+
+
+def answers(model: Path, inputs: Arrays) -> Arrays:
+    from onnx_cases import run_onnx_runtime
+
+    expected = run_onnx_runtime(model, inputs)
+    mirrored = run_onnx_runtime(model, {name: x[..., ::-1].copy() for name, x in inputs.items()})
+    for name, value in expected.items():
+        assert relative_error(mirrored[name], value) > 0.01, f"{name} ignores the input"
+    return expected
+
+
+def exported(name: str, library: str, architecture: str, exporter: str = "dynamo") -> Source:
+    """`library` and `architecture` are arguments of the export script."""
+
+    def export(path: Path) -> tuple[Arrays, Arrays]:
+        sample = path.with_name("sample.npz")
+        TORCH.run(EXPORT_SCRIPT, library, architecture, exporter, path, sample)
+        inputs = dict(np.load(sample))
+        return inputs, answers(path, inputs)
+
+    return Source(name, "model.onnx", export)
+
+
+def both_exporters(
+    name: str, library: str, architecture: str, transposes: int | None, peer: Peer | None = PEER
+) -> list[Entry]:
+    budget = {} if transposes is None else {"transposes": transposes}
+    script = f"{name}-torchscript"
+    return [
+        Entry(name, exported(name, library, architecture), peer, budget=budget),
+        Entry(script, exported(script, library, architecture, "torchscript"), budget=budget),
+    ]
+
+
+def download_minilm(path: Path) -> tuple[Arrays, Arrays]:
+    download = (
+        "from huggingface_hub import hf_hub_download;"
+        "print(hf_hub_download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'))"
+    )
+    shutil.copy(TORCH.run("-c", download).strip(), path)
+    inputs = {
+        "input_ids": np.random.default_rng(0).integers(1000, 30000, (1, 128)),
+        "attention_mask": (np.arange(128) < 100).astype(np.int64)[None],
+        "token_type_ids": np.zeros((1, 128), np.int64),
+    }
+    return inputs, answers(path, inputs)
+
+
+def fixed_shapes(source: Exported) -> list[str]:
+    return [f"--shape={each}" for each in size_flags(source, "=")]
+
+
+PRETRAINED_RESNET18 = exported("resnet18.a1_in1k", "pretrained", "timm/resnet18.a1_in1k")
+MINILM = Source("all-MiniLM-L6-v2", "model.onnx", download_minilm)
+
+ENTRIES = [
+    *both_exporters("resnet18", "torchvision", "resnet18", 1),
+    *both_exporters("mobilenet_v3", "torchvision", "mobilenet_v3_small", 1),
+    *both_exporters("efficientnet_b0", "torchvision", "efficientnet_b0", 1),
+    *both_exporters("shufflenet_v2", "torchvision", "shufflenet_v2_x1_0", 17),
+    *both_exporters("convnext_tiny", "timm", "convnext_tiny", 1),
+    *both_exporters("vit_tiny", "timm", "vit_tiny_patch16_224", 37),
+    *both_exporters("bert_4_layers", "bert", "4", 16),
+    Entry(PRETRAINED_RESNET18.name, PRETRAINED_RESNET18, PEER, budget={"transposes": 1}),
+    Entry(MINILM.name, MINILM, PEER, flags=fixed_shapes),
+    # onnx2tf changes the layout of these models' outputs, or takes very long.
+    *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
+    *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
+    *both_exporters("swin_t", "torchvision", "swin_t", None, None),
+]
