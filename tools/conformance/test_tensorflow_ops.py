@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+import test_quantization_tensorflow as quantization
+import test_contractions as contractions
 import test_tensorflow_ops_layers as layers
 import test_tensorflow_ops_math as maths
 import test_tensorflow_ops_movement as movement
@@ -98,7 +100,15 @@ def test_constant(dtype, tmp_path):
 
 def test_every_listed_op_has_a_case():
     tested = set()
-    for cases in (CASES, VARIABLES, layers.CASES, maths.CASES, movement.CASES):
+    for cases in (
+        CASES,
+        VARIABLES,
+        layers.CASES,
+        maths.CASES,
+        movement.CASES,
+        contractions.CASES,
+        quantization.CASES,
+    ):
         for case in cases.values():
             tested |= {node.op for node in case.graph_def().node}
     listed = {

@@ -1,0 +1,31 @@
+"""Quantizes ONNX models as their users do: with ONNX Runtime's own tool."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+from harness import Arrays
+from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
+
+
+def quantize_with_onnx_runtime(
+    source: Path,
+    target: Path,
+    samples: Sequence[Arrays],
+    *,
+    form: str = "QDQ",
+    activations: str = "QInt8",
+    weights: str = "QInt8",
+    per_channel: bool = True,
+) -> Path:
+    remaining = iter(samples)
+    quantize_static(
+        source,
+        target,
+        SimpleNamespace(get_next=lambda: next(remaining, None)),
+        quant_format=QuantFormat[form],
+        activation_type=QuantType[activations],
+        weight_type=QuantType[weights],
+        per_channel=per_channel,
+    )
+    return target
