@@ -44,7 +44,7 @@ def select(patterns: list[str]) -> list[Entry]:
 
 def print_row(model: str, converter: str, figures: Measurement) -> None:
     counts = figures.ops, figures.transposes, f"{figures.size:,}"
-    error, latency = f"{figures.error:.1e}", f"{figures.latency * 1e3:.2f}"
+    error, latency = f"{figures.error:.2e}", f"{figures.latency * 1e3:.2f}"
     print(ROW.format(model, converter, *counts, error, latency), flush=True)
 
 
@@ -52,7 +52,7 @@ def measure_peer(entry: Entry, source: Exported) -> Measurement | None:
     if entry.peer is None:
         return None
     try:
-        figures = measure(Converted(entry.peer.converted(source)), source)
+        figures = measure(Converted(entry.peer.converted(source)), entry, source)
     except Exception as error:  # However a peer fails, that is a result and no fault of ours.
         print(f"{'':<28} {entry.peer.name:<20} fails: {' '.join(str(error).split())[:100]}")
         return None
@@ -71,7 +71,7 @@ def faults_of(entry: Entry) -> list[str]:
         except (RefusedError, AssertionError, RuntimeError, ValueError) as error:
             print(f"{entry.name:<28} {'liteconv':<20} fails", flush=True)
             return [f"{type(error).__name__}: {error}"]
-        ours = measure(model, source)
+        ours = measure(model, entry, source)
     print_row(entry.name, "liteconv", ours)
     limits = [(key, limit, "the budget") for key, limit in entry.budget.items()]
     if peer := measure_peer(entry, source):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from harness import MODEL_TOLERANCE, Arrays
+from harness import MODEL_TOLERANCE, Arrays, Converted, relative_error
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "liteconv" / "zoo"
 
@@ -57,12 +57,20 @@ class Peer:
     name: str
     # Returns a .tflite file with the source's input and output names in its only signature.
     convert: Callable[[Exported], bytes]
+    # Tells apart the results of different settings for one source.
+    variant: str = ""
 
     def converted(self, source: Exported) -> Path:
-        path = source.folder / f"{self.name}.tflite"
+        path = source.folder / f"{self.name}{self.variant}.tflite"
         if not path.exists():
             path.write_bytes(self.convert(source))
         return path
+
+
+def largest_error(model: Converted, source: Exported) -> float:
+    """As a fraction of the output's range."""
+    actual = model.run(source.inputs)
+    return max(relative_error(actual[name], value) for name, value in source.expected.items())
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,7 @@ class Entry:
     # A function is for flags that name a file of the export, such as calibration samples.
     flags: Sequence[object] | Callable[[Exported], Sequence[object]] = ()
     tolerance: float = MODEL_TOLERANCE
+    error: Callable[[Converted, Exported], float] = largest_error
     # Upper limits on the fields of Measurement, such as {"ops": 64}.
     budget: Mapping[str, float] = field(default_factory=dict)
     # The fields of Measurement in which the peer must not be better.

@@ -3,9 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from harness import Converted, relative_error
+from harness import Converted
+from quantized_model import float_ops
 
-from zoo.entry import Exported
+from zoo.entry import Entry, Exported
 
 MIN_RUNS = 5
 TIMING_SECONDS = 1.0
@@ -15,8 +16,9 @@ TIMING_SECONDS = 1.0
 class Measurement:
     ops: int
     transposes: int
+    float_ops: int
     size: int  # In bytes.
-    error: float  # As a fraction of the output's range.
+    error: float
     latency: float  # In seconds.
 
 
@@ -31,13 +33,13 @@ def fastest_run(model: Converted, source: Exported) -> float:
     return min(times)
 
 
-def measure(model: Converted, source: Exported) -> Measurement:
+def measure(model: Converted, entry: Entry, source: Exported) -> Measurement:
     ops = model.ops()
-    actual = model.run(source.inputs)
     return Measurement(
         ops=ops.total(),
         transposes=ops["TRANSPOSE"],
+        float_ops=len(float_ops(model)),
         size=model.path.stat().st_size,
-        error=max(relative_error(actual[name], value) for name, value in source.expected.items()),
+        error=entry.error(model, source),
         latency=fastest_run(model, source),
     )
