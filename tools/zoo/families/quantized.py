@@ -86,14 +86,14 @@ def resnet_in_tensorflow(model: Path, image: Any) -> Any:
     return values[graph.output[0].name]
 
 
-def save_for_tensorflow(build: Builder, model: Path, inputs: Arrays, output: str, to: Path) -> None:
+def save_for_tensorflow(build: Builder, source: Exported, to: Path) -> None:
     import tensorflow as tf
 
     v1 = tf.compat.v1
-    ((name, sample),) = inputs.items()
+    ((name, sample),), (output,) = source.inputs.items(), source.expected
     with v1.Session(graph=tf.Graph()) as session:
         x = v1.placeholder(tf.float32, sample.shape, "x")
-        v1.saved_model.simple_save(session, str(to), {name: x}, {output: build(model, x)})
+        v1.saved_model.simple_save(session, str(to), {name: x}, {output: build(source.model, x)})
 
 
 def convert_with_tensorflow(mode: str, build: Builder | None, source: Exported) -> bytes:
@@ -103,7 +103,7 @@ def convert_with_tensorflow(mode: str, build: Builder | None, source: Exported) 
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder) / "saved" if build else source.model
         if build:
-            save_for_tensorflow(build, source.model, source.inputs, *source.expected, to=saved)
+            save_for_tensorflow(build, source, saved)
         converter = tf.lite.TFLiteConverter.from_saved_model(str(saved))
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
         if mode == "float16":
