@@ -73,6 +73,11 @@ Tensor Operation::TensorAttr(std::string_view name) {
   return ToTensor(AttrOf(node_, name).tensor(), model_.file);
 }
 
+const std::string& Operation::Text(std::string_view name) {
+  Read(name, Attribute::kS, true);
+  return AttrOf(node_, name).s();
+}
+
 Ints Operation::IntList(std::string_view name) {
   const Attribute* value = Read(name, Attribute::kList, false);
   return value == nullptr ? Ints() : Ints::From(value->list().i());

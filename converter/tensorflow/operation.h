@@ -40,6 +40,7 @@ class Operation {
   double Float(std::string_view name, float fallback);
   DType ElementType(std::string_view name, std::optional<DType> fallback = {});
   Tensor TensorAttr(std::string_view name);
+  const std::string& Text(std::string_view name);
   // Empty if absent.
   Ints IntList(std::string_view name);
   // The position of the attribute's text in `choices`; the first is the default.

@@ -54,6 +54,15 @@ def dilated_conv1d_stack(length: int, width: int, depth: int) -> Any:
     return keras.Model(signal, layers.Conv1D(3, 1)(x))
 
 
+def attention_encoder(length: int, width: int, depth: int) -> Any:
+    x = sequence = keras.Input((length, width))
+    for _ in range(depth):
+        x = layers.LayerNormalization()(x + layers.MultiHeadAttention(4, width // 4)(x, x))
+        y = layers.Dense(width)(layers.Dense(4 * width, activation="gelu")(x))
+        x = layers.LayerNormalization()(x + y)
+    return keras.Model(sequence, x)
+
+
 def imitate_training(model: Any, batch: Array, rng: np.random.Generator) -> None:
     """Gives biases and scales random values, and batch norms the statistics of `batch`."""
     for weight in model.trainable_weights:

@@ -1,0 +1,125 @@
+// Element-wise instructions.
+#include "converter/hlo/op_table.h"
+#include "ir/builders/functions.h"
+#include "ir/builders/layers.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+
+namespace liteconv::hlo {
+namespace {
+
+constexpr std::string_view kPredicatesOnly = "only of pred";
+
+OpRow Plain(std::string_view name, const Op& target) {
+  return {name, target.operands,
+          [&target](const Instruction& op) { return Build(target, op.leaves()); }};
+}
+
+OpRow Spelt(std::string_view name, Value (*function)(Value)) { return {name, 1, Unary(function)}; }
+
+OpRow Arithmetic(std::string_view name, const Op& of_numbers, const Op& of_predicates) {
+  return {name, 2, [&of_numbers, &of_predicates](const Instruction& op) {
+            return Build(op[0].dtype() == DType::kBool ? of_predicates : of_numbers, op.leaves());
+          }};
+}
+
+OpRow Logical(std::string_view name, const Op& target) {
+  const auto translate = [&target](const Instruction& op) {
+    Require(op[0].dtype() == DType::kBool, "bitwise operations on integers are not supported");
+    return Build(target, op.leaves());
+  };
+  return {name, target.operands, translate, kPredicatesOnly};
+}
+
+// Adding a half first would round the float just below a half up.
+Value RoundHalfAway(Value x) {
+  const Value size = Abs(x);
+  const Value whole = Floor(size);
+  return Sign(x) * Select(Less(size - whole, Scalar(x, 0.5)), whole, whole + 1);
+}
+
+Value CubeRoot(Value x) { return Sign(x) * Pow(Abs(x), Scalar(x, 1.0 / 3)); }
+
+Value Compare(const Instruction& op) {
+  Require(op.def().comparison_type() != "TOTALORDER" || !IsFloat(op[0].dtype()),
+          "the total order of floats is not supported");
+  static const std::map<std::string, Value (*)(Value, Value)> directions = {
+      {"EQ", Equal},     {"NE", NotEqual}, {"LT", Less},
+      {"LE", LessEqual}, {"GT", Greater},  {"GE", GreaterEqual},
+  };
+  const auto found = directions.find(op.def().comparison_direction());
+  Require(found != directions.end(), "its direction is unknown");
+  return found->second(op[0], op[1]);
+}
+
+Value ReducePrecision(const Instruction& op) {
+  constexpr int kExponentBits = 8;
+  constexpr int kMantissaBits = 23;
+  Require(Holds(DType::kF32, op[0].dtype()) && op.def().exponent_bits() >= kExponentBits &&
+              op.def().mantissa_bits() >= kMantissaBits,
+          "rounding to fewer bits is not supported");
+  return op[0];
+}
+
+Value NormalizeBatch(const Instruction& op) {
+  return BatchNorm(op[0], {op[1], op[2], op[3], op[4], op.def().epsilon()},
+                   op.def().feature_index());
+}
+
+}  // namespace
+
+List<OpRow> MathOps() {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  return {
+      Plain("abs", kAbs),
+      Plain("negate", kNeg),
+      Plain("sign", kSign),
+      Plain("floor", kFloor),
+      Plain("ceil", kCeil),
+      Plain("round-nearest-even", kRound),
+      Spelt("round-nearest-afz", RoundHalfAway),
+      Plain("sqrt", kSqrt),
+      Plain("rsqrt", kRsqrt),
+      Spelt("cbrt", CubeRoot),
+      Plain("exponential", kExp),
+      Spelt("exponential-minus-one", Expm1),
+      Plain("log", kLog),
+      Spelt("log-plus-one", Log1p),
+      Plain("logistic", kLogistic),
+      Plain("erf", kErf),
+      Plain("sine", kSin),
+      Plain("cosine", kCos),
+      Spelt("tan", Tan),
+      Spelt("asin", Asin),
+      Spelt("acos", Acos),
+      Plain("atan2", kAtan2),
+      Spelt("sinh", Sinh),
+      Spelt("cosh", Cosh),
+      Plain("tanh", kTanh),
+      Spelt("asinh", Asinh),
+      Spelt("acosh", Acosh),
+      Spelt("atanh", Atanh),
+      Spelt("is-finite", IsFinite),
+
+      Arithmetic("add", kAdd, kOr),
+      Arithmetic("multiply", kMul, kAnd),
+      Arithmetic("maximum", kMax, kOr),
+      Arithmetic("minimum", kMin, kAnd),
+      Plain("subtract", kSub),
+      Plain("divide", kDiv),
+      Plain("power", kPow),
+      {"remainder", 2, Binary(TruncatedMod)},
+      Logical("and", kAnd),
+      Logical("or", kOr),
+      Logical("xor", kNotEqual),
+      Logical("not", kNot),
+      {"compare", 2, Compare, "not in the total order of floats"},
+      Plain("select", kSelect),
+      {"clamp", 3, [](const Instruction& op) { return Min(Max(op[1], op[0]), op[2]); }},
+      {"convert", 1, [](const Instruction& op) { return Cast(op[0], op.type().dtype); }},
+      {"reduce-precision", 1, ReducePrecision, "only to the bits of f32"},
+      {"batch-norm-inference", 5, NormalizeBatch},
+  };
+}
+
+}  // namespace liteconv::hlo

@@ -1,0 +1,108 @@
+#include "converter/hlo/ordering.h"
+
+#include <cmath>
+
+#include "absl/strings/str_replace.h"
+#include "converter/hlo/op_table.h"
+#include "ir/axes.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/reduction.h"
+
+namespace liteconv::hlo {
+namespace {
+
+// Of (value a, index b) and (value c, index d), as JAX and TensorFlow pick the larger value, or
+// the lower index among equals.
+const List<std::string> kArgMaxFormulas = {
+    "tuple(select(or(GT(a,c),NE(a,a)),a,c),"
+    "select(or(or(GT(a,c),NE(a,a)),and(EQ(a,c),LT(b,d))),b,d))",
+    "tuple(select(GT(a,c),a,c),select(or(GT(a,c),and(EQ(a,c),LT(b,d))),b,d))",
+    "tuple(select(GE(a,c),a,c),select(EQ(a,c),minimum(b,d),select(GE(a,c),b,d)))",
+};
+
+// JAX first makes all zeros alike, and all NaNs.
+const List<std::string> kDescendingFormulas = {
+    "GT(a,b)",
+    "GT(select(NE(a,a),nan,select(EQ(a,0),0,a)),select(NE(b,b),nan,select(EQ(b,0),0,b)))",
+};
+
+// Whether the callee prefers larger values, as `formulas` do, or is their mirror image.
+bool PrefersLarger(const Instruction& op, const List<std::string>& formulas,
+                   std::string_view refusal) {
+  const std::string formula = Formula(op.callee(), op.file());
+  if (formulas.Contains(formula)) return true;
+  Require(formulas.Any([&](const std::string& each) {
+    return absl::StrReplaceAll(each, {{"GT", "LT"}, {"GE", "LE"}}) == formula;
+  }),
+          refusal);
+  return false;
+}
+
+// Whether each element is its own index along `axis`.
+bool IsIota(Value value, int64_t axis) {
+  if (value.constant() == nullptr) return false;
+  const Tensor compact = value.constant()->Compact();
+  const int64_t size = value.dim(axis).size();
+  return IsInteger(value.dtype()) && compact.sizes() == Ints(value.rank(), 1).With(axis, size) &&
+         compact.values<int64_t>() == Range(size);
+}
+
+Values Extremes(Value x, int64_t count, bool largest) {
+  if (largest) return TopK(x, count);
+  const Values results = TopK(Mirrored(x), count);
+  return {Mirrored(results[0]), results[1]};
+}
+
+// A top-k of everything is a stable sort by the first operand, which the others follow.
+Values Sort(const Instruction& op) {
+  const bool descends =
+      PrefersLarger(op, kDescendingFormulas, "only sorting by the value of one key is supported");
+  const int64_t last = op[0].rank() - 1;
+  const Ints perm = MoveAxis(last + 1, op.dimensions()[0], last);
+  const Values arrays = op.leaves().Map([&](Value x) { return Transpose(x, perm); });
+  const Values sorted = Extremes(arrays[0], arrays[0].dim(last).size(), descends);
+  const Values others = arrays.Sub(1).Map([&](Value x) {
+    return IsIota(x, last) ? Cast(sorted[1], x.dtype()) : Gather(x, sorted[1], last, last);
+  });
+  return (Values{sorted[0]} + others).Map([&](Value x) { return Transpose(x, Inverse(perm)); });
+}
+
+}  // namespace
+
+Value Mirrored(Value x) {
+  if (IsFloat(x.dtype())) return -x;
+  if (x.dtype() == DType::kBool) return Not(x);
+  return (Lowest(x.dtype()) < 0 ? -1 : Highest(x.dtype())) - x;
+}
+
+Values ReduceWithIndex(const Instruction& op) {
+  constexpr std::string_view kOnly = "of several arrays, only argmax and argmin are supported";
+  const Ints axes = op.dimensions();
+  Require(op.operands().size() == 4 && axes.size() == 1, kOnly);
+  const bool is_max = PrefersLarger(op, kArgMaxFormulas, kOnly);
+  const Value x = op[0].dtype() == DType::kBool ? Cast(op[0], DType::kI32) : op[0];
+  // XLA leaves the initial index alone if it wins, which 0 does only when it is right.
+  Require(IsIota(op[1], axes[0]) && SplatOf(op[3]) == 0 &&
+              SplatOf(is_max ? op[2] : Mirrored(op[2])) == SplatOf(LowestScalar(op[0])),
+          kOnly, ", and its indices or its initial values are not theirs");
+  const DType index_type = op[1].dtype() == DType::kI64 ? DType::kI64 : DType::kI32;
+  return {
+      Reduce(is_max ? ops::kReduceMax : ops::kReduceMin, x, axes, false),
+      Cast(ArgReduce(is_max ? ops::kArgMax : ops::kArgMin, x, axes[0], index_type), op[1].dtype())};
+}
+
+List<OpRow> OrderingOps() {
+  return {
+      {"topk", 1,
+       [](const Instruction& op) { return Extremes(op[0], op.def().k(), op.def().largest()); }},
+      {"custom-call:TopK", 1,
+       [](const Instruction& op) { return TopK(op[0], op.type().shape.back().size()); }},
+      {"sort", kVariadic, Sort, "by one key"},
+  };
+}
+
+}  // namespace liteconv::hlo

@@ -1,0 +1,64 @@
+"""Flax architectures with random weights, as functions of one array."""
+
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from harness import Array
+from jax_cases import Function, normal
+
+VOCABULARY = 100
+
+
+class ConvNet(nn.Module):
+    width: int
+
+    @nn.compact
+    def __call__(self, x: Any) -> Any:
+        x = nn.relu(nn.GroupNorm(4)(nn.Conv(self.width, (3, 3), strides=2)(x)))
+        x = nn.max_pool(x, (3, 3), (2, 2), "SAME")
+        y = nn.relu6(nn.Conv(self.width, (3, 3), feature_group_count=self.width)(x))
+        x = x + nn.GroupNorm(4)(nn.Conv(self.width, (1, 1))(y))
+        x = nn.avg_pool(nn.silu(nn.Conv(2 * self.width, (3, 3))(x)), (2, 2), (2, 2))
+        return nn.Dense(10)(x.reshape(len(x), -1))
+
+
+class Decoder(nn.Module):
+    width: int
+    depth: int
+
+    @nn.compact
+    def __call__(self, tokens: Any) -> Any:
+        x = nn.Embed(VOCABULARY, self.width)(tokens)
+        x += nn.Embed(tokens.shape[1], self.width)(jnp.arange(tokens.shape[1]))
+        mask = nn.make_causal_mask(tokens)
+        for _ in range(self.depth):
+            x += nn.MultiHeadDotProductAttention(4)(nn.LayerNorm()(x), mask=mask)
+            x += nn.Dense(self.width)(nn.gelu(nn.Dense(4 * self.width)(nn.LayerNorm()(x))))
+        return nn.Dense(VOCABULARY)(nn.RMSNorm()(x))
+
+
+def with_random_weights(model: Any, example: Array) -> Function:
+    """Unlike `model.init`, this compiles nothing, and no bias is 0 and no scale 1."""
+    rng = np.random.default_rng(0)
+
+    def sample(path: Any, weight: Any) -> Array:
+        centre = 1 if path[-1].key == "scale" else 0
+        spread = (weight.size / weight.shape[-1]) ** -0.5 if weight.ndim > 1 else 0.1
+        return np.asarray(rng.normal(centre, min(spread, 0.1), weight.shape), np.float32)
+
+    shapes = jax.eval_shape(model.init, jax.random.key(0), example)
+    weights = jax.tree.map_with_path(sample, shapes)
+    return lambda x: model.apply(weights, x)
+
+
+def conv_net(size: int, width: int) -> tuple[Function, Array]:
+    image = normal(1, size, size, 3)
+    return with_random_weights(ConvNet(width), image), image
+
+
+def decoder(length: int, width: int, depth: int) -> tuple[Function, Array]:
+    tokens = np.random.default_rng(0).integers(VOCABULARY, size=(1, length), dtype=np.int32)
+    return with_random_weights(Decoder(width, depth), tokens), tokens
