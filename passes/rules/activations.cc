@@ -6,6 +6,7 @@
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "passes/match.h"
+#include "passes/rules/erfc.h"
 #include "passes/rules/rules.h"
 
 namespace liteconv {
@@ -40,6 +41,13 @@ std::optional<Gate> AsHardGate(const Affine& outer) {
 // Both functions are odd, so 1 - f(y) is 1 + f(-y).
 std::optional<Gate> AsGaussianGate(const Affine& outer, Value x) {
   const Node& node = outer.base.node();
+  // erfc(y) is 1 + erf(-y). Only as a gate is the accuracy of its tail of no account.
+  if (const Value y = outer.offset == 0 ? ErfcArgument(outer.base) : Value()) {
+    return Gate{Then(AsAffine(y), -std::numbers::sqrt2, 0),
+                2 * outer.scale,
+                &ops::kGelu,
+                {kApproximate(false)}};
+  }
   if (!IsClose(std::abs(outer.scale), std::abs(outer.offset))) return std::nullopt;
   const double sign = outer.scale * outer.offset > 0 ? 1 : -1;
   if (node.Is(ops::kErf)) {
@@ -76,17 +84,18 @@ Rewrite RecogniseGated(const Node& mul, bool hard) {
   return Decline("no operand gates the other");
 }
 
-// 1 / (1 + exp(-x)) -> logistic(x)
+// 1 / (1 + exp(-x)) -> logistic(x);  y / (1 + exp(-x)) -> y * logistic(x)
 Rewrite RecogniseLogistic(const Node& div) {
   const std::optional<double> numerator = SplatOf(div.operand(0));
   const Affine denominator = AsAffine(div.operand(1));
   const Node* exp = denominator.base.DefinedBy(ops::kExp);
-  if (!numerator || exp == nullptr || denominator.scale != denominator.offset ||
-      exp->shape() != div.shape()) {
-    return Decline("not a constant over 1 + exp");
+  if (exp == nullptr || denominator.scale != denominator.offset || exp->shape() != div.shape()) {
+    return Decline("the divisor is not 1 + exp");
   }
   const Affine x = AsScaled(exp->operand(0));
-  return Logistic(x.base * -x.scale) * (*numerator / denominator.scale);
+  const Value gate = Logistic(x.base * -x.scale);
+  return numerator ? gate * (*numerator / denominator.scale)
+                   : div.operand(0) * gate / denominator.scale;
 }
 
 // `slope` times x below zero, and x above.

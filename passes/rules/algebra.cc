@@ -73,6 +73,21 @@ Rewrite MergeScalings(const Node& node) {
   return inner->x * factor;
 }
 
+// x * (y * c) -> (x * y) * c, where y * c is as large as x, so that c can fuse into what follows
+Rewrite ScaleLast(const Node& mul) {
+  for (const int64_t i : {1, 0}) {
+    const Node* inner = SoleUseOf(mul.operand(i), ops::kMul);
+    const Value x = mul.operand(1 - i);
+    if (inner == nullptr || !IsFloatOp(mul) || x.constant() != nullptr) continue;
+    const Value y = inner->operand(0);
+    const bool enlarges = inner->shape() == x.shape() && Product(y.shape()) != Product(x.shape());
+    if (enlarges && AllElements(inner->operand(1), IsModerateFactor)) {
+      return x * y * inner->operand(1);
+    }
+  }
+  return Decline("no operand is enlarged by a constant factor");
+}
+
 // (x + a) + b -> x + (a + b)
 Rewrite MergeShifts(const Node& node) {
   const std::optional<Shift> outer = AsShift(node);
@@ -180,6 +195,37 @@ Rewrite SimplifySelect(const Node& select) {
   return Select(negation->operand(0), select.operand(2), select.operand(1));
 }
 
+// The maximum or minimum of an i32 `x` and a scalar `bound`, if the graph has it.
+Value FindBounded(Value x, const Op& op, Value bound) {
+  if (!x || x.dtype() != DType::kI32 || !SplatOf(bound)) return {};
+  for (const Use use : x.uses()) {
+    const Node& user = *use.user;
+    if (user.Is(op) && use.operand == 0 && user.type() == x.type() &&
+        SplatOf(user.operand(1)) == SplatOf(bound)) {
+      return user.result();
+    }
+  }
+  return {};
+}
+
+// a <= i and i <= b -> clamp(i, a, b) == i, where a gather computes that clamp anyway
+Rewrite ReuseIndexClamp(const Node& both) {
+  const Node* above = SoleUseOf(both.operand(0), ops::kLessEqual);
+  const Node* below = SoleUseOf(both.operand(1), ops::kLessEqual);
+  if (above == nullptr || below == nullptr || above->operand(1) != below->operand(0) ||
+      above->operand(1).shape() != both.shape()) {
+    return Decline("not two bounds on one value");
+  }
+  Value index = below->operand(0);
+  if (index.DefinedBy(ops::kReshape) != nullptr) index = index.node().operand(0);
+  const Value clamped =
+      FindBounded(FindBounded(index, ops::kMax, above->operand(0)), ops::kMin, below->operand(1));
+  if (!clamped || SplatOf(above->operand(0)) > SplatOf(below->operand(1))) {
+    return Decline("nothing clamps the value to those bounds");
+  }
+  return Reshape(Equal(clamped, index), both.shape());
+}
+
 // not(a == b) -> a != b
 Rewrite InvertEquality(const Node& negation) {
   const Node* equal = SoleUseOf(negation.operand(0), ops::kEqual);
@@ -200,6 +246,7 @@ Rules AlgebraRules() {
       {"absorb-negation", {&kAdd, &kSub}, AbsorbNegation},
       {"cancel-involution", {&kNeg, &kNot}, CancelInvolution},
       {"merge-scalings", {&kMul, &kDiv, &kNeg}, MergeScalings},
+      {"scale-last", {&kMul}, ScaleLast},
       {"merge-shifts", {&kAdd}, MergeShifts},
       {"distribute-scaling", {&kMul, &kDiv}, DistributeScaling},
       {"specialize-power", {&kPow}, SpecializePower},
@@ -210,6 +257,7 @@ Rules AlgebraRules() {
       {"merge-clamps", {&kClamp}, MergeClamps},
       {"merge-casts", {&kCast}, MergeCasts},
       {"simplify-select", {&kSelect}, SimplifySelect},
+      {"reuse-index-clamp", {&kAnd}, ReuseIndexClamp},
       {"invert-equality", {&kNot}, InvertEquality},
   };
 }

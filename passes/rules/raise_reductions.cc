@@ -1,4 +1,4 @@
-// Recognises means and softmaxes that are spelt out with sums.
+// Recognises means, variances and softmaxes that are spelt out with sums.
 #include "ir/axes.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -25,6 +25,36 @@ Rewrite RecogniseMean(const Node& node) {
           : node.Is(ops::kDiv) && cast != nullptr && KnownDims(cast->operand(0)) == Dims{count};
   if (!divides_by_count) return Decline("the divisor is not the number of elements");
   return Build(ops::kMean, sum->operands(), sum->attrs());
+}
+
+// The x for which `value` is x * x.
+Value SquaredValue(Value value) {
+  const Node* mul = value.DefinedBy(ops::kMul);
+  return mul != nullptr && mul->operand(0) == mul->operand(1) ? mul->operand(0) : Value();
+}
+
+// mean(x * x) - mean(x) * mean(x) -> mean(squared_difference(x, mean(x)))
+Rewrite RecogniseVariance(const Node& sub) {
+  const Node* of_squares = SoleUseOf(sub.operand(0), ops::kMean);
+  const Value root = SquaredValue(sub.operand(1));
+  const Node* mean = root ? root.DefinedBy(ops::kMean) : nullptr;
+  if (of_squares == nullptr || mean == nullptr || mean->attrs() != of_squares->attrs() ||
+      SquaredValue(of_squares->operand(0)) != mean->operand(0) || !IsFloat(sub.type().dtype)) {
+    return Decline("not the mean square less the squared mean, over the same axes");
+  }
+  const Value x = mean->operand(0);
+  if (x.rank() > 4) return Decline("the kernel would need reshapes around it");
+  const Value centre = (*mean)[kKeepDims] ? root : Unsqueeze(root, (*mean)[kAxes]);
+  return Rebuild(*mean, {Build(ops::kSquaredDifference, {x, centre})});
+}
+
+// relu(variance) -> variance
+Rewrite DropVarianceBound(const Node& clamp) {
+  const Node* mean = clamp.operand(0).DefinedBy(ops::kMean);
+  if (!IsRelu(clamp) || mean == nullptr || !mean->operand(0).DefinedBy(ops::kSquaredDifference)) {
+    return Decline("not a mean of squares that is bounded by zero");
+  }
+  return mean->result();
 }
 
 // The axis along which `value` is `op` of `x`, shaped to broadcast back against `x`.
@@ -77,11 +107,43 @@ Rewrite DropSoftmaxShift(const Node& softmax) {
   return Rebuild(softmax, {sub->operand(0)});
 }
 
+// Whether a constant mask leaves something of every row along `axis`.
+bool KeepsSomeOfEachRow(Value keeps, int64_t axis, int64_t rank) {
+  return keeps.constant() != nullptr &&
+         SplatOf(Reduce(ops::kAny, ExtendToRank(keeps, rank), {axis}, true)) == 1;
+}
+
+// softmax(select(mask, x, -huge)) -> softmax(x + select(mask, 0, -huge)), which XNNPACK takes.
+// What is masked has to be finite.
+Rewrite MaskByAdding(const Node& softmax) {
+  // The first absorbs any logit. The second only outweighs it, so a row that is all masked differs.
+  constexpr double kAbsorbing = -1e30;
+  constexpr double kOutweighing = -1e9;
+  const Node* select = SoleUseOf(softmax.operand(0), ops::kSelect);
+  if (select == nullptr) return Decline("the operand is not a selection for it alone");
+  const Value mask = select->operand(0);
+  const int64_t kept = SplatOf(select->operand(2)) ? 1 : 2;
+  const Value x = select->operand(kept);
+  const std::optional<double> fill = SplatOf(select->operand(3 - kept));
+  if (!fill || x.shape() != select->shape() ||
+      (mask.constant() == nullptr && mask.shape() == x.shape())) {
+    return Decline("the mask is neither constant nor smaller than the logits");
+  }
+  const bool vanishes = *fill <= kAbsorbing ||
+                        (*fill <= kOutweighing && KeepsSomeOfEachRow(kept == 1 ? mask : Not(mask),
+                                                                     softmax[kAxis], x.rank()));
+  if (!vanishes) return Decline("a masked logit would still count");
+  return Rebuild(softmax, {x + Rebuild(*select, select->operands().With(kept, Scalar(x, 0)))});
+}
+
 }  // namespace
 
 Rules RaiseReductionRules() {
   return {
       {"recognise-mean", {&ops::kMul, &ops::kDiv}, RecogniseMean},
+      {"recognise-variance", {&ops::kSub}, RecogniseVariance},
+      {"drop-variance-bound", {&ops::kClamp}, DropVarianceBound},
+      {"mask-by-adding", {&ops::kSoftmax}, MaskByAdding},
       {"recognise-softmax", {&ops::kDiv}, RecogniseSoftmax},
       {"recognise-log-softmax", {&ops::kSub}, RecogniseLogSoftmax},
       {"merge-log-of-softmax", {&ops::kLog}, MergeLogOfSoftmax},
