@@ -90,8 +90,9 @@ Values ReduceWithIndex(const Instruction& op) {
               SplatOf(is_max ? op[2] : Mirrored(op[2])) == SplatOf(LowestScalar(op[0])),
           kOnly, ", and its indices or its initial values are not theirs");
   const DType index_type = op[1].dtype() == DType::kI64 ? DType::kI64 : DType::kI32;
+  const Value extreme = Reduce(is_max ? ops::kReduceMax : ops::kReduceMin, x, axes, false);
   return {
-      Reduce(is_max ? ops::kReduceMax : ops::kReduceMin, x, axes, false),
+      Cast(extreme, op[0].dtype()),
       Cast(ArgReduce(is_max ? ops::kArgMax : ops::kArgMin, x, axes[0], index_type), op[1].dtype())};
 }
 

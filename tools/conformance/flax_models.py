@@ -12,36 +12,28 @@ from jax_cases import Function, normal
 VOCABULARY = 100
 
 
-class ConvNet(nn.Module):
-    width: int
-
-    @nn.compact
-    def __call__(self, x: Any) -> Any:
-        x = nn.relu(nn.GroupNorm(4)(nn.Conv(self.width, (3, 3), strides=2)(x)))
-        x = nn.max_pool(x, (3, 3), (2, 2), "SAME")
-        y = nn.relu6(nn.Conv(self.width, (3, 3), feature_group_count=self.width)(x))
-        x = x + nn.GroupNorm(4)(nn.Conv(self.width, (1, 1))(y))
-        x = nn.avg_pool(nn.silu(nn.Conv(2 * self.width, (3, 3))(x)), (2, 2), (2, 2))
-        return nn.Dense(10)(x.reshape(len(x), -1))
+def conv_layers(x: Any, width: int) -> Any:
+    x = nn.relu(nn.GroupNorm(4)(nn.Conv(width, (3, 3), strides=2)(x)))
+    x = nn.max_pool(x, (3, 3), (2, 2), "SAME")
+    y = nn.relu6(nn.Conv(width, (3, 3), feature_group_count=width)(x))
+    x = x + nn.GroupNorm(4)(nn.Conv(width, (1, 1))(y))
+    x = nn.avg_pool(nn.silu(nn.Conv(2 * width, (3, 3))(x)), (2, 2), (2, 2))
+    return nn.Dense(10)(x.reshape(len(x), -1))
 
 
-class Decoder(nn.Module):
-    width: int
-    depth: int
-
-    @nn.compact
-    def __call__(self, tokens: Any) -> Any:
-        x = nn.Embed(VOCABULARY, self.width)(tokens)
-        x += nn.Embed(tokens.shape[1], self.width)(jnp.arange(tokens.shape[1]))
-        mask = nn.make_causal_mask(tokens)
-        for _ in range(self.depth):
-            x += nn.MultiHeadDotProductAttention(4)(nn.LayerNorm()(x), mask=mask)
-            x += nn.Dense(self.width)(nn.gelu(nn.Dense(4 * self.width)(nn.LayerNorm()(x))))
-        return nn.Dense(VOCABULARY)(nn.RMSNorm()(x))
+def decoder_layers(tokens: Any, width: int, depth: int) -> Any:
+    x = nn.Embed(VOCABULARY, width)(tokens)
+    x += nn.Embed(tokens.shape[1], width)(jnp.arange(tokens.shape[1]))
+    mask = nn.make_causal_mask(tokens)
+    for _ in range(depth):
+        x += nn.MultiHeadDotProductAttention(4)(nn.LayerNorm()(x), mask=mask)
+        x += nn.Dense(width)(nn.gelu(nn.Dense(4 * width)(nn.LayerNorm()(x))))
+    return nn.Dense(VOCABULARY)(nn.RMSNorm()(x))
 
 
-def with_random_weights(model: Any, example: Array) -> Function:
+def with_random_weights(layers: Function, example: Array) -> Function:
     """Unlike `model.init`, this compiles nothing, and no bias is 0 and no scale 1."""
+    model = nn.Sequential([layers])
     rng = np.random.default_rng(0)
 
     def sample(path: Any, weight: Any) -> Array:
@@ -56,9 +48,9 @@ def with_random_weights(model: Any, example: Array) -> Function:
 
 def conv_net(size: int, width: int) -> tuple[Function, Array]:
     image = normal(1, size, size, 3)
-    return with_random_weights(ConvNet(width), image), image
+    return with_random_weights(lambda x: conv_layers(x, width), image), image
 
 
 def decoder(length: int, width: int, depth: int) -> tuple[Function, Array]:
     tokens = np.random.default_rng(0).integers(VOCABULARY, size=(1, length), dtype=np.int32)
-    return with_random_weights(Decoder(width, depth), tokens), tokens
+    return with_random_weights(lambda x: decoder_layers(x, width, depth), tokens), tokens
