@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "converter/formats.h"
+#include "converter/quantize/quantize.h"
 #include "converter/status.h"
 #include "converter/tflite/writer.h"
 #include "ir/equivalence.h"
@@ -25,8 +26,11 @@ absl::Status CheckNames(const List<std::string>& given, const List<std::string>&
 }
 
 absl::Status CheckOptions(const ConvertOptions& options) {
+  const std::string conflict = CheckQuantizeOptions(options.quantize);
+  if (!conflict.empty()) return absl::InvalidArgumentError(conflict);
   absl::Status status = CheckNames(options.disabled_rules, RuleNames(), "--disable", "rule");
-  status.Update(CheckNames(options.print_after, PassNames() + List<std::string>{"import", "all"},
+  status.Update(CheckNames(options.print_after,
+                           PassNames() + List<std::string>{"import", "quantize", "all"},
                            "--print-after", "pass"));
   return status;
 }
@@ -82,8 +86,9 @@ absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::str
     const List<tflite::Signature> signatures = MergeEqualGraphs(module);
     const PassOptions pass_options = ToPassOptions(options);
     Run(module, DefaultPipeline(pass_options), pass_options);
-    const tflite::Written written = tflite::Write(module, signatures, destination);
-    return ConvertSummary{written.ops, written.bytes, written.min_runtime_version};
+    const auto [storage, notes] = QuantizeModule(module, options.quantize, pass_options);
+    const tflite::Written written = tflite::Write(module, signatures, storage, destination);
+    return ConvertSummary{written.ops, written.bytes, written.min_runtime_version, notes};
   });
 }
 

@@ -7,15 +7,17 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "converter/quantize/options.h"
 #include "converter/source/import_options.h"
 
 namespace liteconv {
 
 struct ConvertOptions {
   ImportOptions import;
+  QuantizeOptions quantize;
   bool channels_last = false;
   List<std::string> disabled_rules;
-  // The passes after which the graph goes to `log`: their names, "import" or "all".
+  // The passes after which the graph goes to `log`: their names, "import", "quantize" or "all".
   List<std::string> print_after;
   std::ostream* log = nullptr;
 };
@@ -25,6 +27,8 @@ struct ConvertSummary {
   std::map<std::string, int64_t> ops;
   int64_t bytes = 0;
   std::string min_runtime_version;
+  // Further lines for the user: what stayed float, the error of quantization, warnings.
+  List<std::string> notes;
 };
 
 // The file at `destination` appears whole or stays as it was.

@@ -1,5 +1,7 @@
 #include "converter/formats.h"
 
+#include "converter/hlo/import.h"
+#include "converter/onnx/import.h"
 #include "converter/source/format.h"
 #include "converter/source/mapped_file.h"
 #include "converter/tensorflow/import.h"
@@ -29,15 +31,19 @@ Module ImportModel(const std::string& path, const ImportOptions& options) {
     case Format::kTextForm:
       return ImportTextForm(path, options);
     case Format::kOnnx:
-      Refuse("this is an ONNX model, which liteconv does not read");
+      return onnx::Import(path, options);
     case Format::kHlo:
-      Refuse("this is an HLO module, which liteconv does not read");
+      return hlo::Import(path, options);
     case Format::kTflite:
       break;
   }
   Refuse("this is a .tflite file already");
 }
 
-List<FormatOps> SupportedOps() { return {{"tensorflow", tensorflow::SupportedOps()}}; }
+List<FormatOps> SupportedOps() {
+  return {{"tensorflow", tensorflow::SupportedOps()},
+          {"onnx", onnx::SupportedOps()},
+          {"hlo", hlo::SupportedOps()}};
+}
 
 }  // namespace liteconv

@@ -24,7 +24,8 @@ void Bind(const Node& input, const Tensor& tensor, Bindings& sizes) {
 
 }  // namespace
 
-List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe) {
+List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
+                      const Interceptor& intercept) {
   Require(inputs.size() == graph.inputs().size(), "the model takes ", graph.inputs().size(),
           " inputs, not ", inputs.size());
   Bindings sizes;
@@ -46,7 +47,7 @@ List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Obse
   }
   List<Tensor> outputs;
   for (const Node* node : order) {
-    const List<Tensor> operands = node->operands().Map(
+    List<Tensor> operands = node->operands().Map(
         [&](Value operand) { return results[operand.node().id()][operand.index()]; });
     for (const Value operand : node->operands()) {
       if (--pending_uses[operand.node().id()] == 0) results[operand.node().id()].clear();
@@ -54,6 +55,8 @@ List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Obse
     List<Tensor>& computed = results[node->id()];
     if (node->Is(ops::kOutput)) {
       outputs.push_back(operands[0]);
+    } else if (intercept && !intercept(*node, operands)) {
+      computed = {operands[0]};
     } else if (!node->Is(ops::kInput)) {
       computed = InContext(
           [&] { return Describe(*node); },

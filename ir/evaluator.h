@@ -10,9 +10,13 @@ namespace liteconv {
 
 using Observer = std::function<void(Value, const Tensor&)>;
 
+// May change a node's operands before it runs. If it returns false, the node does not run, and its
+// result is its first operand.
+using Interceptor = std::function<bool(const Node&, List<Tensor>& operands)>;
+
 // The graph's outputs. `observe` sees every value as it is computed.
 List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs,
-                      const Observer& observe = nullptr);
+                      const Observer& observe = nullptr, const Interceptor& intercept = nullptr);
 
 // Floats in [-2, 2), integers in [0, 2): the same for a seed on every platform.
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed);

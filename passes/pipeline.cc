@@ -35,8 +35,8 @@ void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options
 }
 
 List<Pass> MakePasses() {
-  const Rules simplify =
-      AlgebraRules() + BroadcastRules() + MovementRules() + ReshapeRules() + TransposeRules();
+  const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
+                         ReshapeRules() + TransposeRules();
   const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules();
   const Rules absorb = AbsorbTransposeRules();
   const auto move = [&](Direction direction) {

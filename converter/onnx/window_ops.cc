@@ -47,9 +47,13 @@ Ints FilterSizes(Operation& op) {
 
 Value Convolution(Operation& op) {
   const Window window = SlidingWindow(op, FilterSizes(op));
-  Require(MayEqual(op[0].dim(1), op[1].dim(1) * op.Int("group", 1)),
+  const int64_t groups = op.Int("group", 1);
+  const Dim channels = op[1].dim(1) * groups;
+  Require(MayEqual(op[0].dim(1), channels),
           "its weights and groups do not fit the channels of its input");
-  return ChannelsFirst(Conv(ChannelsLast(op[0]), ChannelsLast(op[1]), op.Optional(2), window));
+  // The IR tells the groups from the channels, so those cannot stay dynamic.
+  const Value x = groups == 1 ? op[0] : Reshape(op[0], op[0].shape().With(1, channels));
+  return ChannelsFirst(Conv(ChannelsLast(x), ChannelsLast(op[1]), op.Optional(2), window));
 }
 
 Value TransposedConvolution(Operation& op) {

@@ -96,7 +96,7 @@ const Frame* CallTree::Callee(Site site) {
 int64_t CallTree::FirstOutput(const std::string& op, std::string_view argument) const {
   if (argument.empty()) return 0;
   List<std::string_view> arguments;
-  if (const OpRow* row = FindOp(op)) {
+  if (const OpRow* row = OpTable().Find(op)) {
     arguments = row->outputs;
   } else if (const auto found = functions_.find(op); found != functions_.end()) {
     for (const auto& each : found->second->signature().output_arg())

@@ -155,10 +155,6 @@ Module Import(const std::string& path, Format format, const ImportOptions& optio
       options);
 }
 
-List<SupportedOp> SupportedOps() {
-  return OpTable().Map([](const OpRow& row) {
-    return SupportedOp{std::string(row.name), std::string(row.limits)};
-  });
-}
+List<SupportedOp> SupportedOps() { return OpTable().Supported(); }
 
 }  // namespace liteconv::tensorflow

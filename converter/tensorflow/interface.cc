@@ -86,7 +86,7 @@ int64_t OutputCount(CallTree& tree, Site site) {
   if (const Frame* callee = tree.Callee(site))
     return callee->body.function->signature().output_arg_size();
   if (site.op() == "IdentityN" || site.op() == "ShapeN") return tree.Operands(site).size();
-  const OpRow* row = FindOp(site.op());
+  const OpRow* row = OpTable().Find(site.op());
   const int64_t parts =
       std::max(AttrOf(site.def(), "num_split").i(), AttrOf(site.def(), "num").i());
   return row == nullptr

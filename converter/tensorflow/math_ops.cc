@@ -11,18 +11,6 @@
 namespace liteconv::tensorflow {
 namespace {
 
-Translation Direct(const Op& target) {
-  return [&target](Operation& op) { return Build(target, op.operands()); };
-}
-
-Translation Unary(Value (*function)(Value)) {
-  return [=](Operation& op) { return function(op[0]); };
-}
-
-Translation Binary(Value (*function)(Value, Value)) {
-  return [=](Operation& op) { return function(op[0], op[1]); };
-}
-
 // Shapes that do not broadcast are refused, whatever the attribute asks for.
 Translation Equality(const Op& target) {
   return [&target](Operation& op) {

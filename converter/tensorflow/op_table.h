@@ -3,17 +3,10 @@
 
 #include <functional>
 
+#include "converter/source/translation.h"
 #include "converter/tensorflow/operation.h"
 
 namespace liteconv::tensorflow {
-
-// Lets a translation return one value or several.
-struct Results {
-  Results(Value value) : values{value} {}                // NOLINT(google-explicit-constructor)
-  Results(Values values) : values(std::move(values)) {}  // NOLINT(google-explicit-constructor)
-
-  Values values;
-};
 
 using Translation = std::function<Results(Operation&)>;
 
@@ -31,10 +24,9 @@ List<OpRow> MathOps();
 List<OpRow> LayerOps();
 List<OpRow> ShapeOps();
 List<OpRow> IndexingOps();
+List<OpRow> ContractionOps();
 List<OpRow> QuantizationOps();
 
-const List<OpRow>& OpTable();
-// Null for an unsupported op.
-const OpRow* FindOp(std::string_view name);
+const RowsByName<OpRow>& OpTable();
 
 }  // namespace liteconv::tensorflow

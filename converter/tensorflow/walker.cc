@@ -80,7 +80,7 @@ void Walker::ReportUnsupported(Site site) {
 
 Values Walker::Translate(const Visit& visit) {
   const Site site = visit.site;
-  const OpRow* row = FindOp(site.op());
+  const OpRow* row = OpTable().Find(site.op());
   if (row == nullptr) {
     ReportUnsupported(site);
     return {};

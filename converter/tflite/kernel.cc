@@ -3,8 +3,15 @@
 #include <array>
 
 #include "ir/ops/leaves.h"
+#include "ir/ops/quantization.h"
 
 namespace liteconv::tflite {
+
+DType StoredType(Value value, const Storage& storage) {
+  if (const Node* stored = value.DefinedBy(ops::kStored)) return stored->operand(0).dtype();
+  const auto found = storage.find(value);
+  return found == storage.end() ? value.dtype() : found->second.dtype;
+}
 
 int32_t Narrow(int64_t number) {
   Require(number >= INT32_MIN && number <= INT32_MAX, number, " does not fit the format's 32 bits");

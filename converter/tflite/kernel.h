@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
+#include "passes/quantize/storage.h"
 #include "schema/tflite_generated.h"
 
 namespace liteconv::tflite {
@@ -26,6 +27,9 @@ Kernel MakeKernel(Builtin code, const Values& inputs, Value output, Options opti
 inline Kernel MakeKernel(Builtin code, const Values& inputs, Value output) {
   return {code, inputs, {output}};
 }
+
+// The element type that the file holds `value` in.
+DType StoredType(Value value, const Storage& storage);
 
 // The format counts in 32 bits.
 int32_t Narrow(int64_t number);

@@ -4,8 +4,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 
 namespace liteconv::tflite {
 namespace {
@@ -65,11 +67,35 @@ std::optional<Kernel> SelectRepeatedConstant(const Node& node) {
                     node.result());
 }
 
-std::optional<Kernel> Select(const Node& node) {
-  if (node.Is(ops::kInput)) return std::nullopt;
+std::optional<Grid> GridIn(const Storage& storage, Value value) {
+  const auto found = storage.find(value);
+  return found == storage.end() ? std::nullopt : std::optional(found->second);
+}
+
+// The options that depend on how the operands are stored.
+void AdaptToStorage(Kernel& kernel, const Storage& storage) {
+  const auto type = [&](int64_t input) { return StoredType(kernel.inputs[input], storage); };
+  if (auto* dense = kernel.options.AsFullyConnectedOptions()) {
+    dense->asymmetric_quantize_inputs = type(0) == DType::kF32 && type(1) == DType::kI8;
+  }
+  if (auto* add = kernel.options.AsAddOptions()) add->pot_scale_int16 = type(0) != DType::kI16;
+  if (auto* sub = kernel.options.AsSubOptions()) sub->pot_scale_int16 = type(0) != DType::kI16;
+}
+
+std::optional<Kernel> Select(const Node& node, const Storage& storage) {
+  if (node.Is(ops::kInput) || node.Is(ops::kStored)) return std::nullopt;
+  const Value result = node.result();
+  if (node.Is(ops::kRecode)) {
+    return MakeKernel(storage.contains(result) ? Builtin::QUANTIZE : Builtin::DEQUANTIZE,
+                      node.operands(), result);
+  }
+  if (IsQuantizedConstant(result))
+    return MakeKernel(Builtin::DEQUANTIZE, {Build(ops::kStored, node.operands())}, result);
+  if (node.Is(ops::kClamp))
+    return SelectClamp(node, GridIn(storage, node.operand(0)) == GridIn(storage, result));
   if (node.Is(ops::kConstant)) return SelectRepeatedConstant(node);
   if (node.Is(ops::kDims)) return SelectDims(node);
-  Require(!node.shape().Contains(0),
+  Require(!node.shape().Contains(0) || IsStatic(node.shape()),
           "needs a fixed size, since the runtime mishandles an empty tensor of dynamic shape");
   for (const auto family : {SelectSlicing, SelectMovement, SelectArithmetic}) {
     if (std::optional<Kernel> kernel = family(node)) return kernel;
@@ -78,18 +104,21 @@ std::optional<Kernel> Select(const Node& node) {
 }
 
 // Each output needs a tensor of its own, to carry its name.
-void SeparateOutputs(Graph& graph) {
+void SeparateOutputs(Graph& graph, Storage& storage) {
   absl::flat_hash_set<Value> taken;
   for (Node* output : graph.outputs()) {
     const Value value = output->operand(0);
     if (taken.insert(value).second && !value.DefinedBy(ops::kInput) && !value.constant()) continue;
-    graph.SetOperand(*output, 0,
-                     graph.Add(ops::kReshape, {value}, {kShape(value.shape())}).result());
+    const Value copy = graph.Add(ops::kReshape, {value}, {kShape(value.shape())}).result();
+    if (const std::optional<Grid> grid = GridIn(storage, value)) storage[copy] = *grid;
+    graph.SetOperand(*output, 0, copy);
   }
 }
 
 class Scheduler {
  public:
+  explicit Scheduler(const Storage& storage) : storage_(storage) {}
+
   List<Kernel> Schedule(const Graph& graph) {
     for (const Node* output : graph.outputs()) {
       Open(output->operand(0));
@@ -125,13 +154,15 @@ class Scheduler {
   void Open(Value value) {
     if (!available_.insert(value).second) return;
     value.graph().set_origin("");
-    std::optional<Kernel> kernel =
-        InContext([&] { return Describe(value.node()); }, [&] { return Select(value.node()); });
+    std::optional<Kernel> kernel = InContext([&] { return Describe(value.node()); },
+                                             [&] { return Select(value.node(), storage_); });
     if (!kernel) return;
+    AdaptToStorage(*kernel, storage_);
     available_.insert(kernel->outputs.begin(), kernel->outputs.end());
     path_.push_back({std::move(*kernel), 0});
   }
 
+  const Storage& storage_;
   absl::flat_hash_set<Value> available_;
   absl::flat_hash_map<size_t, Value> leaves_;
   List<Pending> path_;
@@ -140,10 +171,10 @@ class Scheduler {
 
 }  // namespace
 
-List<Kernel> SelectKernels(Graph& graph) {
+List<Kernel> SelectKernels(Graph& graph, Storage& storage) {
   graph.EraseUnused();
-  SeparateOutputs(graph);
-  return Scheduler().Schedule(graph);
+  SeparateOutputs(graph, storage);
+  return Scheduler(storage).Schedule(graph);
 }
 
 }  // namespace liteconv::tflite

@@ -12,23 +12,6 @@ namespace {
 
 using Activation = fb::ActivationFunctionType;
 
-Kernel SelectClamp(const Node& clamp) {
-  Require(IsKernelClamp(clamp), "the runtime has no clamp with these bounds");
-  const Value x = clamp.operand(0);
-  const double upper = clamp[kUpper];
-  if (clamp[kLower] == 0 && upper == 1)
-    return MakeKernel(Builtin::RELU_0_TO_1, {x}, clamp.result());
-  const auto [code, activation] = upper == 1
-                                      ? std::pair(Builtin::RELU_N1_TO_1, Activation::RELU_N1_TO_1)
-                                  : upper == 6 ? std::pair(Builtin::RELU6, Activation::RELU6)
-                                               : std::pair(Builtin::RELU, Activation::RELU);
-  std::optional<Kernel> fused =
-      x.HasOneUse() ? SelectActivated(x.node(), activation) : std::nullopt;
-  if (!fused) return MakeKernel(code, {x}, clamp.result());
-  fused->outputs = {clamp.result()};
-  return *fused;
-}
-
 Kernel SelectResize(const Node& resize) {
   const Value x = resize.operand(0);
   Require(x.rank() == 4 && x.dim(0) == resize.shape()[0] && x.dim(3) == resize.shape()[3],
@@ -78,11 +61,28 @@ std::optional<Kernel> SelectAlongAxis(const Node& node) {
 
 }  // namespace
 
+Kernel SelectClamp(const Node& clamp, bool may_fuse) {
+  Require(IsKernelClamp(clamp), "the runtime has no clamp with these bounds");
+  const Value x = clamp.operand(0);
+  const double upper = clamp[kUpper];
+  if (clamp[kLower] == 0 && upper == 1)
+    return MakeKernel(Builtin::RELU_0_TO_1, {x}, clamp.result());
+  const auto [code, activation] = upper == 1
+                                      ? std::pair(Builtin::RELU_N1_TO_1, Activation::RELU_N1_TO_1)
+                                  : upper == 6 ? std::pair(Builtin::RELU6, Activation::RELU6)
+                                               : std::pair(Builtin::RELU, Activation::RELU);
+  std::optional<Kernel> fused =
+      may_fuse && x.HasOneUse() ? SelectActivated(x.node(), activation) : std::nullopt;
+  if (!fused) return MakeKernel(code, {x}, clamp.result());
+  fused->outputs = {clamp.result()};
+  return *fused;
+}
+
 std::optional<Kernel> SelectArithmetic(const Node& node) {
   const Values& inputs = node.operands();
   const Value result = node.result();
   if (std::optional<Kernel> kernel = SelectActivated(node, Activation::NONE)) return kernel;
-  if (node.Is(ops::kClamp)) return SelectClamp(node);
+
   // The older kernel does not broadcast.
   if (node.Is(ops::kSelect) && inputs.All([&](Value x) { return x.shape() == node.shape(); })) {
     return MakeKernel(Builtin::SELECT, inputs, result);

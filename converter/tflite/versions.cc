@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/ops/leaves.h"
+#include "ir/ops/quantization.h"
+
 namespace liteconv::tflite {
 namespace {
 
@@ -194,11 +197,45 @@ int VersionForShapes(const Kernel& kernel) {
 }
 
 // The types that decide the version.
-List<DType> ElementTypes(const Kernel& kernel) {
+List<DType> ElementTypes(const Kernel& kernel, const Storage& storage) {
   if (kernel.code == CAST) return {kernel.inputs[0].dtype(), kernel.outputs[0].dtype()};
   const bool has_data_later =
       kernel.code == SPLIT || kernel.code == TRANSPOSE_CONV || kernel.code == SELECT;
-  return {kernel.inputs[has_data_later ? 1 : 0].dtype()};
+  return {StoredType(kernel.inputs[has_data_later ? 1 : 0], storage)};
+}
+
+bool IsPerChannel(Value value) {
+  return value.DefinedBy(ops::kStored) && !SplatOf(value.node().operand(1));
+}
+
+double ScaleOf(Value value, const Storage& storage) {
+  return storage.contains(value) ? storage.at(value).scale
+                                 : SplatOf(value.node().operand(1)).value_or(0);
+}
+
+int VersionForQuantization(const Kernel& kernel, const Storage& storage) {
+  const Values& inputs = kernel.inputs;
+  const DType result = StoredType(kernel.outputs[0], storage);
+  const bool is_hybrid =
+      inputs.size() > 1 && inputs[1] && inputs[1].DefinedBy(ops::kStored) && result == kF32;
+  switch (kernel.code) {
+    case CONV_2D:
+      return !is_hybrid ? 1 : IsPerChannel(inputs[1]) ? 5 : 2;
+    case FULLY_CONNECTED:
+      return !is_hybrid ? 1 : IsPerChannel(inputs[1]) ? 12 : 9;
+    case DEQUANTIZE:
+      return IsPerChannel(inputs[0]) ? 5 : 1;
+    case QUANTIZE:
+      return result == kI16 ? 2 : 1;
+    case MUL:
+      if (!storage.contains(kernel.outputs[0])) return 1;
+      return ScaleOf(inputs[0], storage) * ScaleOf(inputs[1], storage) >=
+                     ScaleOf(kernel.outputs[0], storage)
+                 ? 3
+                 : 1;
+    default:
+      return 1;
+  }
 }
 
 }  // namespace
@@ -207,9 +244,10 @@ std::string ToString(const Release& release) {
   return Cat(release.major, '.', release.minor, '.', release.patch);
 }
 
-int OpVersion(const Kernel& kernel) {
-  int version = std::max(VersionForOptions(kernel), VersionForShapes(kernel));
-  const List<DType> types = ElementTypes(kernel);
+int OpVersion(const Kernel& kernel, const Storage& storage) {
+  int version = std::max({VersionForOptions(kernel), VersionForShapes(kernel),
+                          VersionForQuantization(kernel, storage)});
+  const List<DType> types = ElementTypes(kernel, storage);
   for (const auto& [dtype, first] : HistoryOf(kernel.code).types) {
     if (types.Contains(dtype)) version = std::max(version, first);
   }

@@ -18,7 +18,7 @@ struct Release {
 std::string ToString(const Release& release);
 
 // The lowest version of the op that has every feature which the kernel uses.
-int OpVersion(const Kernel& kernel);
+int OpVersion(const Kernel& kernel, const Storage& storage);
 Release FirstRelease(Builtin code, int version);
 
 }  // namespace liteconv::tflite

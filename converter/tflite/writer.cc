@@ -6,6 +6,8 @@
 #include "converter/tflite/buffers.h"
 #include "converter/tflite/select.h"
 #include "converter/tflite/versions.h"
+#include "ir/axes.h"
+#include "ir/ops/quantization.h"
 
 namespace liteconv::tflite {
 namespace {
@@ -20,13 +22,69 @@ T& AddTo(std::vector<std::unique_ptr<T>>& tables) {
   return *tables.emplace_back(std::make_unique<T>());
 }
 
+std::unique_ptr<fb::QuantizationParametersT> ParametersOf(Value value, const Storage& storage) {
+  fb::QuantizationParametersT parameters;
+  if (const auto grid = storage.find(value); grid != storage.end()) {
+    parameters.scale = {grid->second.scale};
+    parameters.zero_point = {grid->second.zero_point};
+  } else if (const Node* stored = value.DefinedBy(ops::kStored);
+             stored && !IsFloat(stored->operand(0).dtype())) {
+    const Tensor scale = stored->operand(1).constant()->Broadcast(Sizes(value.shape())).Compact();
+    parameters.scale = scale.values<float>();
+    parameters.zero_point.assign(scale.count(),
+                                 stored->operand(2).constant()->Head(1).values<int64_t>()[0]);
+    parameters.quantized_dimension =
+        scale.count() > 1 ? Narrow(scale.sizes().IndexOf(scale.count())) : 0;
+  } else {
+    return nullptr;
+  }
+  return std::make_unique<fb::QuantizationParametersT>(parameters);
+}
+
+// The size that the inputs' dynamic axes after the first have until they are resized. It is 1
+// unless that would leave a tensor empty, since the runtime may prepare the graph before any
+// resizing.
+int32_t InitialSize(const Graph& graph) {
+  constexpr int32_t kLargest = 4096;
+  Dims batches;
+  for (const Node* input : graph.inputs()) {
+    if (input->type().rank() > 0) batches.push_back(input->shape()[0]);
+  }
+  absl::flat_hash_map<std::string, Dim> dynamic;
+  for (const Node* node : graph.InOrder()) {
+    for (const Value result : node->results()) {
+      for (const Dim dim : result.shape()) {
+        if (dim.lowest() < 1 && !dim.is_static()) dynamic.try_emplace(ToString(dim), dim);
+      }
+    }
+  }
+  for (int32_t size = 1; size <= kLargest; size *= 2) {
+    const auto is_filled = [&](const auto& entry) {
+      try {
+        return entry.second
+                   .Substitute([&](Dim symbol) { return batches.Contains(symbol) ? 1 : size; })
+                   .size() >= 1;
+      } catch (const Refusal&) {
+        return false;
+      }
+    };
+    if (std::all_of(dynamic.begin(), dynamic.end(), is_filled)) return size;
+  }
+  return 1;
+}
+
 // One subgraph's tensors, made as kernels first mention them.
 class TensorTable {
  public:
-  TensorTable(const Graph& graph, fb::SubGraphT& subgraph, Buffers& buffers)
-      : subgraph_(subgraph), buffers_(buffers) {
-    for (const Node* input : graph.inputs())
+  TensorTable(const Graph& graph, const Storage& storage, fb::SubGraphT& subgraph, Buffers& buffers)
+      : storage_(storage), subgraph_(subgraph), buffers_(buffers) {
+    const int32_t initial = InitialSize(graph);
+    for (const Node* input : graph.inputs()) {
       subgraph.inputs.push_back(Add(input->result(), input->name()));
+      for (int64_t axis = 1; axis < input->type().rank(); ++axis) {
+        if (!input->shape()[axis].is_static()) subgraph.tensors.back()->shape[axis] = initial;
+      }
+    }
     for (const Node* output : graph.outputs()) {
       subgraph.outputs.push_back(Add(output->operand(0), output->name()));
     }
@@ -36,9 +94,11 @@ class TensorTable {
     return values.Map([&](Value value) {
       if (!value) return -1;
       if (const auto known = indices_.find(value); known != indices_.end()) return known->second;
-      const bool is_stored = !are_computed && value.constant() != nullptr;
+      const Tensor* data =
+          (value.DefinedBy(ops::kStored) ? value.node().operand(0) : value).constant();
+      const bool is_stored = !are_computed && data != nullptr;
       const int32_t index = Add(value, is_stored ? "" : UniqueName(value.node().name()));
-      if (is_stored) subgraph_.tensors.back()->buffer = buffers_.Add(*value.constant());
+      if (is_stored) subgraph_.tensors.back()->buffer = buffers_.Add(*data);
       return index;
     });
   }
@@ -47,7 +107,8 @@ class TensorTable {
   int32_t Add(Value value, const std::string& name) {
     fb::TensorT& tensor = AddTo(subgraph_.tensors);
     tensor.name = name;
-    tensor.type = ToTensorType(value.dtype());
+    tensor.type = ToTensorType(StoredType(value, storage_));
+    tensor.quantization = ParametersOf(value, storage_);
     tensor.has_rank = true;
     const auto sizes = [&](int32_t dynamic) {
       return value.shape().Map(
@@ -64,6 +125,7 @@ class TensorTable {
     return known == name_counts_.end() ? name : UniqueName(Cat(name, '#', ++known->second));
   }
 
+  const Storage& storage_;
   fb::SubGraphT& subgraph_;
   Buffers& buffers_;
   absl::flat_hash_map<Value, int32_t> indices_;
@@ -72,14 +134,14 @@ class TensorTable {
 
 class ModelWriter {
  public:
-  void AddSubgraph(Graph& graph) {
-    List<Kernel> kernels = SelectKernels(graph);
+  void AddSubgraph(Graph& graph, Storage& storage) {
+    List<Kernel> kernels = SelectKernels(graph, storage);
     fb::SubGraphT& subgraph = AddTo(model_.subgraphs);
     subgraph.name = graph.name();
-    TensorTable tensors(graph, subgraph, buffers_);
+    TensorTable tensors(graph, storage, subgraph, buffers_);
     for (Kernel& kernel : kernels) {
       fb::OperatorT& op = AddTo(subgraph.operators);
-      op.opcode_index = OpCodeIndex(kernel.code, OpVersion(kernel));
+      op.opcode_index = OpCodeIndex(kernel.code, OpVersion(kernel, storage));
       op.inputs = tensors.IndicesOf(kernel.inputs, false);
       op.outputs = tensors.IndicesOf(kernel.outputs, true);
       op.builtin_options = std::move(kernel.options);
@@ -179,9 +241,10 @@ class ModelWriter {
 
 }  // namespace
 
-Written Write(const Module& module, const List<Signature>& signatures, const std::string& path) {
+Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
+              const std::string& path) {
   ModelWriter writer;
-  for (const auto& graph : module) writer.AddSubgraph(*graph);
+  for (const auto& graph : module) writer.AddSubgraph(*graph, storage);
   for (const Signature& signature : signatures) writer.AddSignature(signature);
   return writer.Write(path);
 }

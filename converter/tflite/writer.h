@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/graph.h"
+#include "passes/quantize/storage.h"
 
 namespace liteconv::tflite {
 
@@ -22,6 +23,7 @@ struct Written {
 };
 
 // Adds to the graphs the constants that kernels take as operands.
-Written Write(const Module& module, const List<Signature>& signatures, const std::string& path);
+Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
+              const std::string& path);
 
 }  // namespace liteconv::tflite

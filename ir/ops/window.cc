@@ -8,8 +8,7 @@ int64_t WindowAxis::extent() const { return (Dim(size - 1) * dilation + 1).size(
 
 Dim WindowAxis::OutputSize(Dim input) const {
   const Dim room = input + low + high - extent();
-  Require(room.highest() >= -static_cast<double>(stride), "a window of ", extent(),
-          " does not fit an axis of size ", input);
+  Require(room.highest() >= 0, "a window of ", extent(), " does not fit an axis of size ", input);
   return FloorDiv(room, stride) + 1;
 }
 

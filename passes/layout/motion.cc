@@ -42,6 +42,8 @@ bool CanMovePast(const Node& node, bool keep_kernel_layouts) {
 // f(transpose(x), y) -> transpose(f(x, transpose(y)))
 Rewrite SinkTranspose(const Node& node, bool keep_kernel_layouts) {
   if (!CanMovePast(node, keep_kernel_layouts)) return Decline("the op needs this layout");
+  // Even where dynamic sizes make it look free.
+  if (node.Is(ops::kBroadcast)) return Decline("a broadcast enlarges what is transposed");
   for (const Value operand : FollowingOperands(node)) {
     const Node* transpose = operand.DefinedBy(ops::kTranspose);
     if (transpose == nullptr || operand.rank() != node.type().rank()) continue;

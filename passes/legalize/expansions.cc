@@ -3,6 +3,7 @@
 
 #include "ir/axes.h"
 #include "ir/ops/blocks.h"
+#include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -52,6 +53,18 @@ Rewrite ReverseAxisByAxis(const Node& reverse) {
   return x;
 }
 
+// XNNPACK changes the transpose before a product's right operand in place, and so miscomputes
+// t t, where that same transpose is the left operand too.
+Rewrite SeparateSquaredTranspose(const Node& product) {
+  const Node* transpose = product.operand(1).DefinedBy(ops::kTranspose);
+  if (transpose == nullptr || product.operand(0) != product.operand(1) || product[kAdjointLhs] ||
+      product[kAdjointRhs]) {
+    return Decline("it does not multiply a transpose by itself");
+  }
+  const Ints swapped = Compose((*transpose)[kPerm], SwapLastTwo(transpose->type().rank()));
+  return BatchMatMul(product.operand(0), Transpose(transpose->operand(0), swapped), false, true);
+}
+
 // relu(slice(conv_transpose(x))) -> slice(relu(conv_transpose(x))), which fuses
 Rewrite ActivateBeforeCrop(const Node& clamp) {
   const Node* slice = SoleUseOf(clamp.operand(0), ops::kSlice);
@@ -78,6 +91,7 @@ Rules ExpansionRules() {
       {"spell-out-blocks",
        {&ops::kSpaceToBatch, &ops::kBatchToSpace, &ops::kSpaceToDepth, &ops::kDepthToSpace},
        SpellOutBlocks},
+      {"separate-squared-transpose", {&ops::kBatchMatMul}, SeparateSquaredTranspose},
       {"reverse-axis-by-axis", {&ops::kReverse}, ReverseAxisByAxis},
   };
 }

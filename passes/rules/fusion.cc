@@ -10,6 +10,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/match.h"
 #include "passes/rules/rules.h"
@@ -24,7 +25,20 @@ bool HasConstantBias(const Node& node) {
 }
 
 bool IsConstantLayer(const Node& node) {
-  return HasConstantBias(node) && node.operand(1).constant() != nullptr;
+  return HasConstantBias(node) && IsWeight(node.operand(1));
+}
+
+// Quantized weights keep their integers, and take the factor into their scales.
+Value Scaled(Value weights, Value factor) {
+  if (!IsQuantizedConstant(weights)) return weights * factor;
+  const Node& quantized = weights.node();
+  const std::optional<double> uniform = SplatOf(factor);
+  const Value scale = quantized.operand(1) * (uniform ? Scalar(factor, *uniform) : factor);
+  return Rebuild(quantized, quantized.operands().With(1, scale));
+}
+
+Value Plain(Value weights) {
+  return IsQuantizedConstant(weights) ? SpellOutQuantization(weights.node()) : weights;
 }
 
 // layer(x, w, b) + c -> layer(x, w, b + c)
@@ -49,7 +63,7 @@ Rewrite FuseOutputScale(const Node& node) {
   const Value scale = scaling ? AsChannelVector(scaling->factor, node.shape()) : Value();
   if (!scale) return Decline("the factor is not one finite constant per channel");
   const Value weights = layer.operand(1);
-  return Rebuild(layer, {layer.operand(0), weights * AlongAxis(scale, 0, weights.rank()),
+  return Rebuild(layer, {layer.operand(0), Scaled(weights, AlongAxis(scale, 0, weights.rank())),
                          layer.operand(2) * scale});
 }
 
@@ -61,7 +75,9 @@ Rewrite FuseSubtraction(const Node& sub) {
     return Decline("not a layer subtracted from one constant per channel");
   }
   const Values& operands = layer.node().operands();
-  return Rebuild(layer.node(), {operands[0], operands[1] * -1, -operands[2]}) + sub.operand(0);
+  return Rebuild(layer.node(),
+                 {operands[0], Scaled(operands[1], Scalar(operands[1], -1)), -operands[2]}) +
+         sub.operand(0);
 }
 
 // gather(layer(x, w, b)) -> layer(x, gather(w), gather(b)), along the channels
@@ -69,8 +85,8 @@ Rewrite FuseChannelOrder(const Node& gather) {
   const Node& layer = gather.operand(0).node();
   const Value indices = gather.operand(1);
   if (!IsConstantLayer(layer) || !layer.result().HasOneUse() || indices.constant() == nullptr ||
-      gather.type() != layer.type() || indices.rank() != 1 ||
-      gather[kAxis] != layer.type().rank() - 1 ||
+      IsQuantizedConstant(layer.operand(1)) || gather.type() != layer.type() ||
+      indices.rank() != 1 || gather[kAxis] != layer.type().rank() - 1 ||
       layer.operand(0).dim(-1) != layer.operand(1).dim(-1)) {
     return Decline("it does not reorder the channels of an ungrouped constant layer");
   }
@@ -111,7 +127,9 @@ Rewrite FuseInputScale(const Node& layer) {
   const Value scale = scaling ? AsChannelVector(scaling->factor, input.shape()) : Value();
   if (!scaling || !scale) return Decline("its input is not scaled by one constant per channel");
   const Value weights = layer.operand(1);
-  return Rebuild(layer, {scaling->x, weights * PerWeight(scale, weights), layer.operand(2)});
+  if (IsQuantizedConstant(weights) && !SplatOf(scale))
+    return Decline("its weights have no scale per input channel");
+  return Rebuild(layer, {scaling->x, Scaled(weights, PerWeight(scale, weights)), layer.operand(2)});
 }
 
 // layer(x + c, w, b) -> layer(x, w, b + w . c)
@@ -128,9 +146,10 @@ Rewrite FuseInputShift(const Node& layer) {
   // The layer itself computes the new bias, from one window that is filled with the addend.
   const Value weights = layer.operand(1);
   const Value filled = Broadcast(addend, Dims{1} + SpatialOf(weights.shape()) + addend.shape());
-  const Value bias = layer.Is(ops::kFullyConnected)
-                         ? FullyConnected(filled, weights, layer.operand(2))
-                         : Conv(filled, weights, layer.operand(2), Window(weights.rank() - 2));
+  const Value bias =
+      layer.Is(ops::kFullyConnected)
+          ? FullyConnected(filled, Plain(weights), layer.operand(2))
+          : Conv(filled, Plain(weights), layer.operand(2), Window(weights.rank() - 2));
   if (bias.constant() == nullptr) return Decline("the new bias does not fold");
   return Rebuild(layer, {shift->x, weights, Flatten(bias)});
 }
@@ -139,7 +158,8 @@ Rewrite FuseInputShift(const Node& layer) {
 Rewrite ScaleAfterShift(const Node& layer) {
   const Value input = layer.operand(0);
   const std::optional<Shift> shift = AsShift(input.node());
-  if (!shift || !input.HasOneUse() || !shift->x.HasOneUse() || !IsConstantLayer(layer)) {
+  if (!shift || !input.HasOneUse() || !shift->x.HasOneUse() || !HasConstantBias(layer) ||
+      layer.operand(1).constant() == nullptr) {
     return Decline("its input is not shifted for it alone");
   }
   const std::optional<Scaling> scaling = AsScaling(shift->x.node());

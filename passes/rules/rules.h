@@ -9,6 +9,7 @@ namespace liteconv {
 Rules AlgebraRules();
 Rules BroadcastRules();
 Rules MovementRules();
+Rules QuantizationRules();
 Rules ReshapeRules();
 
 // Raising what frameworks spell out.

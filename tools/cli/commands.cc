@@ -1,6 +1,9 @@
 #include "tools/cli/commands.h"
 
+#include <unistd.h>
+
 #include <iostream>
+#include <map>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
@@ -39,6 +42,30 @@ std::string Size(int64_t bytes) {
                     : absl::StrFormat("%.1f MB", size / 1e6);
 }
 
+void ShowCalibration(int64_t done, int64_t total) {
+  constexpr int64_t kWidth = 30;
+  const int64_t filled = done * kWidth / total;
+  // Each call wipes the line, and the last leaves it empty.
+  std::cerr << "\r\033[K";
+  if (done == total) return;
+  std::cerr << Cat("calibrating [", std::string(filled, '#'), std::string(kWidth - filled, ' '),
+                   "] ", done, '/', total);
+}
+
+// An empty `text` leaves `choice` as it is.
+template <typename Choice>
+absl::Status Choose(std::string_view flag, const std::string& text,
+                    const std::map<std::string, Choice>& choices, Choice& choice) {
+  List<std::string> names;
+  for (const auto& [name, value] : choices) {
+    if (name == text) choice = value;
+    names.push_back(name);
+  }
+  if (text.empty() || names.Contains(text)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      Cat(flag, " is one of ", Join(names, ", "), ", not ", Quote(text), Suggestion(text, names)));
+}
+
 int Flush() {
   return std::cout.flush() ? kSuccess
                            : Fail(absl::UnavailableError("cannot write to standard output"));
@@ -54,6 +81,19 @@ int Fail(const absl::Status& status) {
 absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   ConvertOptions options = flags.options;
   options.log = &std::cerr;
+  if (isatty(STDERR_FILENO) != 0) options.quantize.progress = ShowCalibration;
+  using enum QuantizeMode;
+  absl::Status status =
+      Choose("--quantize", flags.quantize,
+             {{"float16", kFloat16}, {"dynamic", kDynamic}, {"int8", kInt8}, {"int16x8", kInt16x8}},
+             options.quantize.mode);
+  status.Update(Choose("--io-type", flags.io_type,
+                       {{"float32", std::nullopt},
+                        {"int8", DType::kI8},
+                        {"uint8", DType::kU8},
+                        {"int16", DType::kI16}},
+                       options.quantize.io_type));
+  if (!status.ok()) return status;
   for (const std::string& flag : flags.shapes) {
     const absl::StatusOr<InputShape> shape = ParseShape(flag);
     if (!shape.ok()) return shape.status();
@@ -73,6 +113,7 @@ int ConvertCommand(const std::string& model, const std::string& output, const Mo
   std::cout << output << ": " << Count(ops, "op") << " (" << Count(transposes, "transpose") << "), "
             << Size(summary->bytes) << ", runtime " << summary->min_runtime_version
             << " or later\n";
+  for (const std::string& note : summary->notes) std::cout << note << '\n';
   return kSuccess;
 }
 

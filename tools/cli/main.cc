@@ -28,6 +28,17 @@ void AddModelFlags(CLI::App& command, ModelFlags& flags) {
           "Print the graph after this pass, \"import\" or \"all\"");
 }
 
+void AddQuantizeFlags(CLI::App& command, ModelFlags& flags) {
+  QuantizeOptions& options = flags.options.quantize;
+  command.add_option("--quantize", flags.quantize, "float16, dynamic, int8 or int16x8")
+      ->option_text("MODE");
+  command.add_option("--calibration", options.calibration, "Typical inputs, for int8 and int16x8")
+      ->option_text("SAMPLES.npz");
+  command.add_option("--io-type", flags.io_type, "Make inputs and outputs int8, uint8 or int16")
+      ->option_text("TYPE");
+  AddList(command, "--keep-float", options.keep_float, "GLOB", "Do not quantize these nodes");
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Converts TensorFlow, ONNX and JAX models to .tflite.", "liteconv");
   app.require_subcommand(0, 1);
@@ -45,6 +56,7 @@ int Main(int argc, char** argv) {
   convert.add_flag("--channels-last", flags.options.channels_last,
                    "Make channels-first image inputs and outputs channels-last");
   AddModelFlags(convert, flags);
+  AddQuantizeFlags(convert, flags);
   convert.footer(
       "Examples:\n"
       "  liteconv convert saved_model/ -o model.tflite\n"

@@ -14,7 +14,10 @@ SCHEMAS = ROOT / "schema"
 
 # Our file -> the upstream modules that, with their imports, define its messages.
 UPSTREAM_PROTOS = {
+    "hlo.proto": ["tensorflow.compiler.xla.service.hlo_pb2"],
+    "onnx.proto": ["onnx.onnx_ml_pb2"],
     "tensorflow.proto": [
+        "tensorflow.compiler.xla.xla_data_pb2",
         "tensorflow.core.protobuf.saved_model_pb2",
         "tensorflow.core.protobuf.tensor_bundle_pb2",
         "tensorflow.core.protobuf.trackable_object_graph_pb2",

@@ -1,0 +1,117 @@
+#include "converter/quantize/float_reference.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "converter/support/parallel.h"
+#include "ir/axes.h"
+#include "ir/evaluator.h"
+#include "ir/ops/quantization.h"
+
+namespace liteconv {
+namespace {
+
+constexpr int64_t kSamplesCompared = 16;
+constexpr int64_t kLayersNamed = 3;
+
+// The energy of the error and of the signal.
+struct Noise {
+  double error = 0;
+  double signal = 0;
+
+  void Add(const Tensor& actual, const Tensor& exact) {
+    const List<double> got = actual.values<double>();
+    const List<double> wanted = exact.values<double>();
+    for (int64_t i = 0; i < got.size(); ++i) {
+      if (!std::isfinite(wanted[i]) || !std::isfinite(got[i])) continue;
+      error += std::pow(got[i] - wanted[i], 2);
+      signal += std::pow(wanted[i], 2);
+    }
+  }
+  double ratio() const { return signal > 0 ? error / signal : 0; }
+};
+
+}  // namespace
+
+FloatReference::FloatReference(const Graph& graph, const Samples& samples)
+    : graph_(graph),
+      samples_(samples.Sub(0, std::min(samples.size(), kSamplesCompared))),
+      outputs_(samples_.size()) {
+  ParallelFor(samples_.size(), [&](int64_t i) { outputs_[i] = Evaluate(graph, samples_[i]); });
+  for (const Node* node : graph.InOrder()) {
+    for (int64_t i = 0; i < node->operands().size(); ++i) {
+      if (const Tensor* constant = node->operand(i).constant())
+        constants_.emplace(std::pair(node, i), *constant);
+    }
+  }
+}
+
+double FloatReference::ErrorOfOnly(const List<std::string>& layers) const {
+  const auto is_original = [&](const Node& node, int64_t i) {
+    return constants_.contains(std::pair(&node, i));
+  };
+  const auto intercept = [&](const Node& node, List<Tensor>& operands) {
+    if (IsQuantizedConstant(node.result()) && !is_original(node, 0)) {
+      return node.result().uses().Any([&](Use use) { return layers.Contains(use.user->name()); });
+    }
+    if (layers.Contains(node.name())) return true;
+    for (int64_t i = 0; i < operands.size(); ++i) {
+      if (is_original(node, i)) operands[i] = constants_.at(std::pair(&node, i));
+    }
+    // What the source has quantized is part of the reference.
+    return !node.Is(ops::kFakeQuant) || is_original(node, 1);
+  };
+  const List<Tensor> outputs = Evaluate(graph_, samples_[0], nullptr, intercept);
+  double error = 0;
+  for (int64_t k = 0; k < outputs.size(); ++k) {
+    Noise noise;
+    noise.Add(outputs[k], outputs_[0][k]);
+    error += noise.ratio();
+  }
+  return error;
+}
+
+// Each trial is a run of the model, so stretches of layers are tried before single ones.
+List<std::string> FloatReference::WorstLayers() const {
+  constexpr int64_t kStretches = 12;
+  List<std::string> suspects;
+  absl::flat_hash_set<std::string> seen;
+  for (const Node* node : graph_.InOrder()) {
+    const bool rounds = node->Is(ops::kFakeQuant) || node->operands().Any(IsQuantizedConstant);
+    if (rounds && seen.insert(node->name()).second) suspects.push_back(node->name());
+  }
+  for (int64_t length = 0; length != 1 && !suspects.empty();) {
+    length = (suspects.size() + kStretches - 1) / kStretches;
+    List<List<std::string>> stretches;
+    for (int64_t i = 0; i < suspects.size(); i += length) {
+      stretches.push_back(suspects.Sub(i, std::min(i + length, suspects.size())));
+    }
+    List<double> errors(stretches.size());
+    ParallelFor(stretches.size(), [&](int64_t i) { errors[i] = ErrorOfOnly(stretches[i]); });
+    Ints order = Range(errors.size()).Filter([&](int64_t i) { return errors[i] > 0; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int64_t a, int64_t b) { return errors[a] > errors[b]; });
+    suspects.clear();
+    for (const int64_t i : order.Sub(0, std::min(order.size(), kLayersNamed)))
+      suspects = suspects + stretches[i];
+  }
+  return suspects;
+}
+
+std::string FloatReference::DescribeError() const {
+  Samples outputs(samples_.size());
+  ParallelFor(samples_.size(), [&](int64_t i) { outputs[i] = Evaluate(graph_, samples_[i]); });
+  const List<std::string> errors = Range(graph_.outputs().size()).Map([&](int64_t k) {
+    Noise noise;
+    for (int64_t i = 0; i < outputs.size(); ++i) noise.Add(outputs[i][k], outputs_[i][k]);
+    return absl::StrFormat("%.3g%% in %s", 100 * std::sqrt(noise.ratio()),
+                           Quote(graph_.outputs()[k]->name()));
+  });
+  const List<std::string> layers =
+      WorstLayers().Map([](const std::string& name) { return Quote(name); });
+  return Cat(Join(errors, ", "), " (RMS against the float model, on ", samples_.size(), " samples)",
+             layers.empty() ? "" : "; most of it comes from " + Join(layers, ", "));
+}
+
+}  // namespace liteconv

@@ -1,0 +1,244 @@
+#include "passes/quantize/analysis.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
+#include "ir/ops/reduction.h"
+#include "passes/quantize/integer_kernels.h"
+
+namespace liteconv {
+namespace {
+
+using enum IntegerKernel;
+
+constexpr std::string_view kNoInputRange = "its input has no range";
+constexpr std::string_view kNoResultRange = "its result has no range";
+// How much coarser than the wanted grid a kernel's own may be: a rounding of two steps.
+constexpr double kCoarsestDetour = 4;
+// The runtime cannot rescale by this much or more.
+constexpr double kLargestRescale = 256;
+
+std::optional<Grid> Find(const absl::flat_hash_map<Value, Grid>& grids, Value value) {
+  const auto found = grids.find(value);
+  return found == grids.end() ? std::nullopt : std::optional(found->second);
+}
+
+double LargestMagnitude(Value constant) {
+  double largest = 0;
+  for (const double value : constant.constant()->Compact().values<double>()) {
+    largest = std::isnan(value) ? INFINITY : std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+std::optional<Grid> GridForConstant(Value constant, DType dtype) {
+  if (!std::isfinite(LargestMagnitude(constant))) return std::nullopt;
+  const List<double> values = constant.constant()->Compact().values<double>();
+  const auto [low, high] = std::minmax_element(values.begin(), values.end());
+  return Grid::Spanning(*low, *high, dtype);
+}
+
+bool IsReadAsActivation(Use use) { return ActivationOperands(*use.user).Contains(use.operand); }
+
+// Whether the kernel's fixed-point arithmetic can bridge these grids, and to within a step or two.
+bool CanRescale(const Node& node, const List<Grid>& operands, const Grid& result) {
+  double scale = operands[0].scale;
+  if (IsLayer(node)) {
+    scale *= LargestMagnitude(node.operand(1).node().operand(1));
+  } else if (node.Is(ops::kAdd) || node.Is(ops::kSub)) {
+    for (const int64_t i : {0, 1}) {
+      const bool is_rounded = node.operand(i).constant() != nullptr && !SplatOf(node.operand(i));
+      if (is_rounded && operands[i].scale > kCoarsestDetour * result.scale) return false;
+    }
+    scale = std::max(operands[0].scale, operands[1].scale);
+  } else if (operands.size() == 2) {
+    scale *= operands[1].scale;
+  } else if (node.Is(ops::kHardSwish)) {
+    scale *= 2;
+  }
+  return scale < kLargestRescale * result.scale;
+}
+
+}  // namespace
+
+IntegerAnalysis::IntegerAnalysis(const Graph& graph, IntegerOptions options)
+    : options_(std::move(options)) {
+  const List<Node*> order = graph.InOrder();
+  ChooseByteType(order);
+  for (auto node = order.rbegin(); node != order.rend(); ++node) {
+    for (const Value result : (*node)->results()) LookAhead(result);
+  }
+  for (const Node* node : order) Decide(*node);
+  KeepUsefulMovement(order);
+}
+
+const IntegerAnalysis::Kernel* IntegerAnalysis::KernelOf(const Node& node) const {
+  const auto found = kernels_.find(&node);
+  return found == kernels_.end() ? nullptr : &found->second;
+}
+
+bool IntegerAnalysis::IsBoundary(const Node& node) const {
+  return GridOf(node) && (computed_.contains(node.operand(0)) || consumed_.contains(node.result()));
+}
+
+std::optional<Grid> IntegerAnalysis::GridOf(const Node& node) const {
+  // Integers that other integer ops compute are numbers, not quantized values.
+  if (node.Is(ops::kDequantize) && !IsQuantizedConstant(node.result()) &&
+      !(node.operand(0).DefinedBy(ops::kInput) && node.operand(0).HasOneUse())) {
+    return std::nullopt;
+  }
+  if (node.Is(ops::kQuantize) &&
+      !node.result().uses().All([](Use use) { return use.user->Is(ops::kOutput); })) {
+    return std::nullopt;
+  }
+  const std::optional<Grid> grid = liteconv::GridOf(node, options_.activations == DType::kI16);
+  return grid && grid->dtype == options_.activations ? grid : std::nullopt;
+}
+
+std::string_view IntegerAnalysis::WhyFloat(const Node& node) const {
+  const auto found = reasons_.find(&node);
+  return found == reasons_.end() ? "" : found->second;
+}
+
+void IntegerAnalysis::ChooseByteType(const List<Node*>& order) {
+  const List<Node*> layers = order.Filter(
+      [](const Node* node) { return IsLayer(*node) && IsQuantizedConstant(node->operand(1)); });
+  const auto all_have = [&](WeightForm form) {
+    return layers.All([&](const Node* layer) { return HasForm(layer->operand(1), form); });
+  };
+  if (options_.activations == DType::kI8 && !all_have(WeightForm::kSymmetric) &&
+      all_have(WeightForm::kAsymmetric)) {
+    byte_type_ = DType::kU8;
+  }
+}
+
+bool IntegerAnalysis::Moves(const Node& node) const {
+  return IntegerKernelOf(node, Grid{options_.activations}.In(byte_type_).dtype) == kMoves &&
+         !options_.KeepsFloat(node);
+}
+
+void IntegerAnalysis::LookAhead(Value value) {
+  if (value.dtype() != DType::kF32 || value.constant() != nullptr) return;
+  List<std::optional<Grid>> wishes;
+  for (const Use use : value.uses()) {
+    const Node& user = *use.user;
+    const bool has_kernel = !user.Is(ops::kOutput) && IsReadAsActivation(use) &&
+                            IntegerKernelOf(user, options_.activations) != kNone;
+    // Rounding commutes with whatever is monotonic and leaves values as they are.
+    const bool commutes =
+        has_kernel && (Moves(user) || (user.Is(ops::kClamp) && !options_.KeepsFloat(user)));
+    wishes.push_back(commutes           ? Find(wanted_, user.result())
+                     : use.operand == 0 ? GridOf(user)
+                                        : std::nullopt);
+    if (has_kernel &&
+        (needed_.contains(user.result()) || (!commutes && wanted_.contains(user.result())))) {
+      needed_.insert(value);
+    }
+  }
+  if (!wishes.empty() && wishes[0] && wishes.AllAre(wishes[0])) wanted_[value] = *wishes[0];
+}
+
+void IntegerAnalysis::Decide(const Node& node) {
+  if (node.Is(ops::kOutput) || node.operands().empty()) return;
+  if (const std::optional<Grid> grid = GridOf(node)) {
+    grids_[node.result()] = *grid;
+    return;
+  }
+  if (node.operand(0).dtype() != DType::kF32) return;
+  Kernel kernel;
+  const std::string_view reason = Plan(node, kernel);
+  if (!reason.empty()) {
+    if (!node.op().Has(kMovesData)) reasons_[&node] = reason;
+    return;
+  }
+  if (kernel.result) grids_[node.result()] = *kernel.result;
+  kernels_[&node] = kernel;
+}
+
+std::string_view IntegerAnalysis::Plan(const Node& node, Kernel& kernel) const {
+  const IntegerKernel kind = IntegerKernelOf(node, Grid{options_.activations}.In(byte_type_).dtype);
+  if (options_.KeepsFloat(node)) return "it is named by --keep-float";
+  if (kind == kNone) return "the runtime has no integer kernel for it";
+  if (kind == kMoves) return PlanMovement(node, kernel);
+  if (IsLayer(node)) {
+    if (!IsQuantizedConstant(node.operand(1))) return "its weights are not quantized to 8 bits";
+    if (!HasForm(node.operand(1), weight_form()))
+      return "its weights are not symmetric per output channel";
+    if (node.operand(2).constant() == nullptr) return "its bias is not constant";
+  }
+  for (const int64_t i : ActivationOperands(node)) {
+    const Value operand = node.operand(i);
+    const std::optional<Grid> grid = operand.constant() != nullptr
+                                         ? GridForConstant(operand, options_.activations)
+                                         : Find(grids_, operand);
+    if (!grid) return kNoInputRange;
+    kernel.operands.push_back(*grid);
+  }
+  if (kind == kSelects) return "";
+  kernel.result = ResultGrid(node, kernel.operands[0]);
+  if (!kernel.result) return kNoResultRange;
+  const std::optional<Grid> wanted = Find(wanted_, node.result());
+  const bool is_precise = kind == kRescales
+                              ? CanRescale(node, kernel.operands, *kernel.result)
+                              : !wanted || kernel.result->scale <= kCoarsestDetour * wanted->scale;
+  return is_precise ? "" : "its ranges are too far apart for the integer kernel";
+}
+
+std::optional<Grid> IntegerAnalysis::ResultGrid(const Node& node, const Grid& input) const {
+  const IntegerKernel kind = IntegerKernelOf(node, options_.activations);
+  const std::optional<Grid> wanted = Find(wanted_, node.result());
+  if (wanted && kind == kRescales) return wanted;
+  if (!wanted && !needed_.contains(node.result())) return std::nullopt;
+  if (kind == kFixed) return FixedGrid(node, options_.activations);
+  // These stay within their input's range.
+  const bool is_bounded = kind == kAverages || node.Is(ops::kMean) || node.Is(ops::kClamp);
+  return is_bounded ? std::optional(input) : std::nullopt;
+}
+
+std::string_view IntegerAnalysis::PlanMovement(const Node& node, Kernel& kernel) const {
+  const Values operands = node.operands().Pick(ActivationOperands(node));
+  const auto grids = operands.Filter([](Value operand) { return operand.constant() == nullptr; })
+                         .Map([&](Value operand) { return Find(grids_, operand); });
+  if (grids.empty() || grids.Contains(std::nullopt)) return kNoInputRange;
+  // Zero lies on every grid, and the padding for a maximum only has to lose.
+  const bool constants_fit = operands.All([&](Value operand) {
+    return operand.constant() == nullptr || SplatOf(operand) == 0 ||
+           (node.Is(ops::kPad) && SplatOf(operand) == -INFINITY);
+  });
+  kernel.result = constants_fit && grids.AllAre(grids[0]) ? grids[0] : Find(wanted_, node.result());
+  if (!kernel.result) return kNoResultRange;
+  kernel.operands.assign(operands.size(), *kernel.result);
+  return "";
+}
+
+// Moving integers is only worth it next to a kernel that computes with them. Elsewhere the graph
+// stays float, where fake quantization can be emulated exactly.
+void IntegerAnalysis::KeepUsefulMovement(const List<Node*>& order) {
+  const bool is_interface_integer = options_.io_type.has_value();
+  for (const Node* node : order) {
+    if (node->Is(ops::kOutput)) continue;
+    const bool passes_on = GridOf(*node) || (KernelOf(*node) != nullptr && Moves(*node));
+    const bool reads_table = node->Is(ops::kGather) && IsQuantizedConstant(node->operand(0));
+    const bool is_computed =
+        passes_on
+            ? reads_table || node->operands().Any([&](Value v) { return computed_.contains(v); })
+            : KernelOf(*node) != nullptr || (node->Is(ops::kInput) && is_interface_integer);
+    if (is_computed) computed_.insert(node->result());
+  }
+  for (auto each = order.rbegin(); each != order.rend(); ++each) {
+    const Node& node = **each;
+    const bool passes_on = GridOf(node) || (KernelOf(node) != nullptr && Moves(node));
+    const bool consumes =
+        passes_on ? consumed_.contains(node.result())
+                  : KernelOf(node) != nullptr || (node.Is(ops::kOutput) && is_interface_integer);
+    if (consumes) consumed_.insert(node.operands().begin(), node.operands().end());
+    if (passes_on && !consumes && !computed_.contains(node.result())) kernels_.erase(&node);
+  }
+}
+
+}  // namespace liteconv

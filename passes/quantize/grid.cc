@@ -1,0 +1,78 @@
+#include "passes/quantize/grid.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/ops/leaves.h"
+#include "ir/ops/quantization.h"
+
+namespace liteconv {
+namespace {
+
+// Outside these the kernels' fixed-point multipliers break down.
+constexpr double kFinestScale = 1e-7;
+constexpr double kCoarsestScale = 1e7;
+
+Value ScaleOf(const Grid& grid, Graph& graph) {
+  return Filled(graph, {DType::kF32, {}}, grid.scale);
+}
+
+Value ZeroPointOf(const Grid& grid, Graph& graph) {
+  return Filled(graph, {DType::kI32, {}}, static_cast<double>(grid.zero_point));
+}
+
+}  // namespace
+
+Grid Grid::Spanning(double low, double high, DType dtype) {
+  low = std::min(low, 0.0);
+  high = std::max(high, 0.0);
+  const auto usable = [](double scale) {
+    return static_cast<float>(std::max(scale, 2 * kFinestScale));
+  };
+  if (dtype == DType::kI16) return {dtype, usable(std::max(-low, high) / INT16_MAX), 0};
+  const float scale = usable((high - low) / UINT8_MAX);
+  return {dtype, scale, INT8_MIN + std::lround(-low / scale)};
+}
+
+Grid Grid::In(DType byte_type) const {
+  if (ByteWidth(dtype) != 1 || ByteWidth(byte_type) != 1) return *this;
+  return {byte_type, scale, zero_point + static_cast<int64_t>(Lowest(byte_type) - Lowest(dtype))};
+}
+
+Value Grid::FakeQuant(Value x) const {
+  return liteconv::FakeQuant(x, ScaleOf(*this, x.graph()), ZeroPointOf(*this, x.graph()),
+                             LevelsOf(dtype));
+}
+
+Value Grid::Store(Value constant) const {
+  const Value step = ScaleOf(*this, constant.graph());
+  const Value zero = ZeroPointOf(*this, constant.graph());
+  return Build(ops::kStored, {Quantize(constant, step, zero, dtype, LevelsOf(dtype)), step, zero});
+}
+
+std::optional<Grid> GridOf(const Node& node, bool allow_i16) {
+  const bool is_dequantize = node.Is(ops::kDequantize);
+  if (!is_dequantize && !node.Is(ops::kQuantize) && !node.Is(ops::kFakeQuant)) return std::nullopt;
+  const Value x = node.operand(0);
+  const std::optional<double> scale = SplatOf(node.operand(1));
+  const std::optional<double> zero = SplatOf(node.operand(2));
+  if (!scale || !zero || !(*scale >= kFinestScale && *scale <= kCoarsestScale) ||
+      x.shape() != node.shape() ||
+      (is_dequantize && (!IsInteger(x.dtype()) || ByteWidth(x.dtype()) > 2))) {
+    return std::nullopt;
+  }
+  const Levels levels = is_dequantize ? LevelsOf(x.dtype()) : LevelsOf(node);
+  for (const DType dtype : {DType::kI8, DType::kU8, DType::kI16}) {
+    const Levels full = LevelsOf(dtype);
+    // A narrow range lacks the lowest level, which is a difference of one step at most.
+    const bool fills = levels.highest == full.highest &&
+                       (levels.lowest == full.lowest || levels.lowest == full.lowest + 1);
+    const bool fits = dtype == DType::kI16 ? allow_i16 && *zero == 0
+                                           : *zero >= Lowest(dtype) && *zero <= Highest(dtype);
+    if (fills && fits)
+      return Grid{dtype, static_cast<float>(*scale), static_cast<int64_t>(*zero)}.In(DType::kI8);
+  }
+  return std::nullopt;
+}
+
+}  // namespace liteconv
