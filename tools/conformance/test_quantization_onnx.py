@@ -125,9 +125,12 @@ def test_statically_quantized_model(build, transposes, setting, tmp_path):
 
     graph = onnx.load(path).graph
     constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
-    trained = [value.ravel() for name, value in constants.items() if name.endswith("_scale")]
-    for layer in layers(model):
-        assert any(np.array_equal(layer.inputs[1].scales, each) for each in trained), layer.name
+    # A pool may become a layer too, which has no trained weights.
+    kept = [layer.inputs[1].scales for layer in layers(model)]
+    for node in onnx.load(source).graph.node:
+        if node.op_type in ("Conv", "Gemm", "MatMul"):
+            trained = constants[node.input[1] + "_scale"].ravel()
+            assert any(np.array_equal(trained, each) for each in kept), node.name
     step = float(constants[graph.output[0].name + "_scale"])
     for inputs in samples[:3]:
         assert_within_steps(model, inputs, run_onnx_runtime(path, inputs), step, steps=3)
