@@ -27,5 +27,7 @@ def quantize_with_onnx_runtime(
         activation_type=QuantType[activations],
         weight_type=QuantType[weights],
         per_channel=per_channel,
+        # Without VNNI, its x86 kernels for uint8 times int8 overflow unless weights have 7 bits.
+        reduce_range=(form, activations, weights) == ("QOperator", "QUInt8", "QInt8"),
     )
     return target
