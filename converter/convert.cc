@@ -5,6 +5,7 @@
 #include "converter/formats.h"
 #include "converter/quantize/quantize.h"
 #include "converter/status.h"
+#include "converter/tflite/c_array.h"
 #include "converter/tflite/writer.h"
 #include "ir/equivalence.h"
 #include "ir/text/printer.h"
@@ -28,6 +29,14 @@ absl::Status CheckNames(const List<std::string>& given, const List<std::string>&
 absl::Status CheckOptions(const ConvertOptions& options) {
   const std::string conflict = CheckQuantizeOptions(options.quantize);
   if (!conflict.empty()) return absl::InvalidArgumentError(conflict);
+  const bool is_micro = options.platform.target == Target::kMicro;
+  if (!options.c_array.empty() && !is_micro)
+    return absl::InvalidArgumentError("--c-array needs --target micro");
+  if (is_micro && (options.quantize.mode == QuantizeMode::kDynamic ||
+                   options.quantize.mode == QuantizeMode::kFloat16)) {
+    return absl::InvalidArgumentError(
+        "--target micro runs no hybrid or float16 model; use --quantize int8 or int16x8");
+  }
   absl::Status status = CheckNames(options.disabled_rules, RuleNames(), "--disable", "rule");
   status.Update(CheckNames(options.print_after,
                            PassNames() + List<std::string>{"import", "quantize", "all"},
@@ -39,6 +48,7 @@ PassOptions ToPassOptions(const ConvertOptions& options) {
   return {
       .disabled_rules = options.disabled_rules,
       .channels_last = options.channels_last,
+      .platform = options.platform,
       .after_pass =
           [&options](std::string_view pass, const Graph& graph) {
             const List<std::string>& wanted = options.print_after;
@@ -87,7 +97,9 @@ absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::str
     const PassOptions pass_options = ToPassOptions(options);
     Run(module, DefaultPipeline(pass_options), pass_options);
     const auto [storage, notes] = QuantizeModule(module, options.quantize, pass_options);
-    const tflite::Written written = tflite::Write(module, signatures, storage, destination);
+    const tflite::Written written =
+        tflite::Write(module, signatures, storage, options.platform, destination);
+    if (!options.c_array.empty()) tflite::WriteCArray(destination, written.ops, options.c_array);
     return ConvertSummary{written.ops, written.bytes, written.min_runtime_version, notes};
   });
 }

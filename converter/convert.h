@@ -9,12 +9,16 @@
 #include "absl/status/statusor.h"
 #include "converter/quantize/options.h"
 #include "converter/source/import_options.h"
+#include "passes/platform.h"
 
 namespace liteconv {
 
 struct ConvertOptions {
   ImportOptions import;
   QuantizeOptions quantize;
+  Platform platform;
+  // For the micro target: a header to write as well, with the model as an array.
+  std::string c_array;
   bool channels_last = false;
   List<std::string> disabled_rules;
   // The passes after which the graph goes to `log`: their names, "import", "quantize" or "all".

@@ -1,5 +1,7 @@
 #include "passes/driver.h"
 
+#include <ranges>
+
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "ir/build.h"
@@ -37,7 +39,7 @@ class Driver {
     do {
       changed_ = false;
       const List<Node*> order = graph_.InOrder();
-      for (auto node = order.rbegin(); node != order.rend(); ++node) Push(**node);
+      for (Node* node : std::views::reverse(order)) Push(*node);
       while (!stack_.empty()) {
         Node& node = *stack_.back();
         stack_.pop_back();

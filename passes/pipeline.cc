@@ -34,7 +34,7 @@ void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options
   choose();
 }
 
-List<Pass> MakePasses() {
+List<Pass> MakePasses(const Platform& platform) {
   const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
                          ReshapeRules() + TransposeRules();
   const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules();
@@ -50,7 +50,8 @@ List<Pass> MakePasses() {
       {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
        OptimizeLayout},
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules()},
-      {"legalize", ExpansionRules() + PaddingRules() + TypeRules() + RankRules() + ReshapeRules()},
+      {"legalize", SubstituteRules(platform) + ExpansionRules() + PaddingRules() + TypeRules() +
+                       RankRules(platform) + ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},
       {"move-transposes:no-fold", move(Direction::kTowardsEnd)},
@@ -60,10 +61,8 @@ List<Pass> MakePasses() {
   };
 }
 
-const List<Pass>& Passes() {
-  static const List<Pass> passes = MakePasses();
-  return passes;
-}
+// With every rule, since such a platform lacks everything.
+List<Pass> AllPasses() { return MakePasses({.runtime = Release{0, 0}}); }
 
 }  // namespace
 
@@ -73,10 +72,11 @@ List<std::string> DefaultPipeline(const PassOptions& options) {
 }
 
 void RunPasses(Graph& graph, const List<std::string>& names, const PassOptions& options) {
+  const List<Pass> passes = MakePasses(options.platform);
   for (const std::string& name : names) {
-    const int64_t index = PassNames().IndexOf(name);
+    const int64_t index = passes.Map([](const Pass& pass) { return pass.name; }).IndexOf(name);
     if (index < 0) Refuse("there is no pass ", Quote(name), Suggestion(name, PassNames()));
-    const Pass& pass = Passes()[index];
+    const Pass& pass = passes[index];
     pass.run(graph, pass.rules, options);
     InContext([&] { return Cat("internal error after pass ", name); }, [&] { Verify(graph); });
     if (options.after_pass) options.after_pass(name, graph);
@@ -84,12 +84,12 @@ void RunPasses(Graph& graph, const List<std::string>& names, const PassOptions& 
 }
 
 List<std::string> PassNames() {
-  return Passes().Map([](const Pass& pass) { return pass.name; });
+  return AllPasses().Map([](const Pass& pass) { return pass.name; });
 }
 
 List<std::string> RuleNames() {
   List<std::string> names = {std::string(kChooseLayouts)};
-  for (const Pass& pass : Passes()) {
+  for (const Pass& pass : AllPasses()) {
     for (const Rule& rule : pass.rules) {
       if (!names.Contains(std::string(rule.name))) names.emplace_back(rule.name);
     }

@@ -1,6 +1,7 @@
 // Runs the cases in testdata/rewrites. A case is a graph between comments:
 //
 //   // passes: simplify,raise
+//   // target: gpu       (optional, as is "// runtime: 2.3")
 //   graph name { ... }
 //   // => the lines expected, without inputs, types and long constants; or "unchanged"
 //
@@ -23,6 +24,7 @@ struct Case {
   std::string place;
   List<std::string> passes;
   std::string graph, expected;
+  Platform platform;
 };
 
 List<Case> ReadCases() {
@@ -35,6 +37,10 @@ List<Case> ReadCases() {
       if (line.starts_with("// passes: ")) {
         const std::vector<std::string> passes = absl::StrSplit(line.substr(11), ',');
         cases.push_back({Cat(path.string(), ':', number), List<std::string>::From(passes)});
+      } else if (line.starts_with("// target: ")) {
+        cases.back().platform.target = line.ends_with("gpu") ? Target::kGpu : Target::kMicro;
+      } else if (line.starts_with("// runtime: ")) {
+        cases.back().platform.runtime = ParseRelease(line.substr(12));
       } else if (line.starts_with("// => ")) {
         cases.back().expected += line.substr(6) + '\n';
       } else if (!cases.empty()) {
@@ -54,7 +60,9 @@ std::string Body(const Graph& graph) {
   return body;
 }
 
-Module Rewritten(const Case& test, const PassOptions& options = {}) {
+Module Rewritten(const Case& test, const PassOptions& given = {}) {
+  PassOptions options = given;
+  options.platform = test.platform;
   Module module = Parse(test.graph);
   RunPasses(*module[0], test.passes, options);
   return module;

@@ -1,7 +1,7 @@
 #include "converter/numpy/npz.h"
 
-#include <unzip.h>
-#include <zip.h>
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
 
 #include <algorithm>
 

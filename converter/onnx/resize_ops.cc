@@ -184,7 +184,7 @@ Value Extrapolate(Value y, const Method& method, const Stretch& stretch) {
 Value Resample(Value x, const Method& method, const List<Stretch>& all) {
   Require(method.mode == "nearest" || IsFloat(x.dtype()), "only floats can be interpolated");
   Require(!x.shape().Contains(0), "its input is empty");
-  const List<Stretch> stretches = all.Filter([](const Stretch& each) {
+  List<Stretch> stretches = all.Filter([](const Stretch& each) {
     return each.input != each.output || each.given_scale || each.start != 0 || each.end != 1;
   });
   for (const Stretch& stretch : stretches) {
@@ -218,7 +218,7 @@ List<Stretch> ByScales(Value x, const Ints& axes, const List<double>& scales) {
 
 List<Stretch> BySizes(Value x, const Ints& axes, const Dims& sizes, std::string_view policy) {
   Require(sizes.size() == axes.size() && !axes.empty(), "its sizes do not fit its axes");
-  const List<Stretch> stretches = Range(axes.size()).Map([&](int64_t i) {
+  List<Stretch> stretches = Range(axes.size()).Map([&](int64_t i) {
     return Stretch{axes[i], x.dim(axes[i]), sizes[i]};
   });
   if (policy == "stretch") return stretches;

@@ -91,7 +91,7 @@ QuantizedModule QuantizeModule(const Module& module, const QuantizeOptions& opti
   const IntegerOptions integers{
       .activations = options.mode == kInt16x8 ? DType::kI16 : DType::kI8,
       .io_type = options.io_type,
-      .hybrid = options.mode == kDynamic,
+      .hybrid = options.mode == kDynamic && passes.platform.Has(Feature::kHybrid),
       .keep_float = [&](const Node& node) {
         return options.keep_float.Any([&](const std::string& glob) { return Matches(glob, node); });
       }};

@@ -82,7 +82,7 @@ void AdaptToStorage(Kernel& kernel, const Storage& storage) {
   if (auto* sub = kernel.options.AsSubOptions()) sub->pot_scale_int16 = type(0) != DType::kI16;
 }
 
-std::optional<Kernel> Select(const Node& node, const Storage& storage) {
+std::optional<Kernel> Select(const Node& node, const Storage& storage, const Platform& platform) {
   if (node.Is(ops::kInput) || node.Is(ops::kStored)) return std::nullopt;
   const Value result = node.result();
   if (node.Is(ops::kRecode)) {
@@ -91,13 +91,21 @@ std::optional<Kernel> Select(const Node& node, const Storage& storage) {
   }
   if (IsQuantizedConstant(result))
     return MakeKernel(Builtin::DEQUANTIZE, {Build(ops::kStored, node.operands())}, result);
-  if (node.Is(ops::kClamp))
-    return SelectClamp(node, GridIn(storage, node.operand(0)) == GridIn(storage, result));
-  if (node.Is(ops::kConstant)) return SelectRepeatedConstant(node);
+  if (node.Is(ops::kClamp)) {
+    const Value x = node.operand(0);
+    const bool is_too_new =
+        x.DefinedBy(ops::kConvTranspose) && !platform.Has(Feature::kTransposedActivation);
+    return SelectClamp(node, !is_too_new && GridIn(storage, x) == GridIn(storage, result));
+  }
+  if (node.Is(ops::kSelect) && !platform.Has(Feature::kPlainSelect))
+    return MakeKernel(Builtin::SELECT_V2, node.operands(), result);
+  if (node.Is(ops::kConstant))
+    return platform.Has(Feature::kBroadcastTo) ? SelectRepeatedConstant(node) : std::nullopt;
   if (node.Is(ops::kDims)) return SelectDims(node);
   Require(!node.shape().Contains(0) || IsStatic(node.shape()),
           "needs a fixed size, since the runtime mishandles an empty tensor of dynamic shape");
-  for (const auto family : {SelectSlicing, SelectMovement, SelectArithmetic}) {
+  if (auto kernel = SelectSlicing(node, platform.Has(Feature::kShrinkMask))) return kernel;
+  for (const auto family : {SelectMovement, SelectArithmetic}) {
     if (std::optional<Kernel> kernel = family(node)) return kernel;
   }
   Refuse("the runtime has no kernel for it");
@@ -117,7 +125,8 @@ void SeparateOutputs(Graph& graph, Storage& storage) {
 
 class Scheduler {
  public:
-  explicit Scheduler(const Storage& storage) : storage_(storage) {}
+  Scheduler(const Storage& storage, const Platform& platform)
+      : storage_(storage), platform_(platform) {}
 
   List<Kernel> Schedule(const Graph& graph) {
     for (const Node* output : graph.outputs()) {
@@ -154,8 +163,9 @@ class Scheduler {
   void Open(Value value) {
     if (!available_.insert(value).second) return;
     value.graph().set_origin("");
-    std::optional<Kernel> kernel = InContext([&] { return Describe(value.node()); },
-                                             [&] { return Select(value.node(), storage_); });
+    std::optional<Kernel> kernel =
+        InContext([&] { return Describe(value.node()); },
+                  [&] { return Select(value.node(), storage_, platform_); });
     if (!kernel) return;
     AdaptToStorage(*kernel, storage_);
     available_.insert(kernel->outputs.begin(), kernel->outputs.end());
@@ -163,6 +173,7 @@ class Scheduler {
   }
 
   const Storage& storage_;
+  const Platform& platform_;
   absl::flat_hash_set<Value> available_;
   absl::flat_hash_map<size_t, Value> leaves_;
   List<Pending> path_;
@@ -171,10 +182,10 @@ class Scheduler {
 
 }  // namespace
 
-List<Kernel> SelectKernels(Graph& graph, Storage& storage) {
+List<Kernel> SelectKernels(Graph& graph, Storage& storage, const Platform& platform) {
   graph.EraseUnused();
   SeparateOutputs(graph, storage);
-  return Scheduler(storage).Schedule(graph);
+  return Scheduler(storage, platform).Schedule(graph);
 }
 
 }  // namespace liteconv::tflite

@@ -5,17 +5,18 @@
 #include <optional>
 
 #include "converter/tflite/kernel.h"
+#include "passes/platform.h"
 
 namespace liteconv::tflite {
 
 // The kernels that compute the graph's outputs, in the order in which they run. Adds the constants
 // that they take to the graph, which must be legalized.
-List<Kernel> SelectKernels(Graph& graph, Storage& storage);
+List<Kernel> SelectKernels(Graph& graph, Storage& storage, const Platform& platform);
 
 // The families. Each is empty for a node that is not its own.
 std::optional<Kernel> SelectArithmetic(const Node& node);
 std::optional<Kernel> SelectMovement(const Node& node);
-std::optional<Kernel> SelectSlicing(const Node& node);
+std::optional<Kernel> SelectSlicing(const Node& node, bool may_shrink);
 // Into the op before it, if `may_fuse` and that op can.
 Kernel SelectClamp(const Node& clamp, bool may_fuse);
 // The ops that can fuse an activation.

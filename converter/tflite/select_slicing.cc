@@ -131,15 +131,15 @@ std::optional<int32_t> ShrinkMask(const Dims& from, const Dims& to) {
 
 }  // namespace
 
-std::optional<Kernel> SelectSlicing(const Node& node) {
+std::optional<Kernel> SelectSlicing(const Node& node, bool may_shrink) {
   const Node* slice = node.Is(ops::kReshape) ? SoleUseOf(node.operand(0), ops::kSlice) : &node;
   if (slice == nullptr || !slice->Is(ops::kSlice)) return std::nullopt;
   const std::optional<Parts> parts = FindParts(*slice);
-  const std::optional<Kernel> unpack = parts ? SelectUnpack(*parts) : std::nullopt;
-  const std::optional<Kernel> split = parts && !unpack ? SelectSplit(*parts) : std::nullopt;
+  std::optional<Kernel> unpack = parts ? SelectUnpack(*parts) : std::nullopt;
+  std::optional<Kernel> split = parts && !unpack ? SelectSplit(*parts) : std::nullopt;
   if (slice != &node) {
     const std::optional<int32_t> mask = ShrinkMask(slice->shape(), node.shape());
-    if (unpack || split || !mask) return unpack;
+    if (unpack || split || !mask || !may_shrink) return unpack;
     return SelectStridedSlice(*slice, node.result(), *mask);
   }
   if (split) return split;

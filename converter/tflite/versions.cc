@@ -20,6 +20,7 @@ struct History {
 };
 
 const History& HistoryOf(Builtin code) {
+  static const History unknown{};
   static const List<History> histories = {
       {ABS, {{1, 13}, {2, 4}, {2, 5}, {2, 6}, {2, 12}}, {{kI8, 2}, {kI16, 3}, {kI32, 5}}},
       {ADD, {{1, 5}, {1, 14}, {2, 4}, {2, 6}, {2, 13}}, {{kI8, 2}, {kI16, 3}, {kI64, 4}}},
@@ -141,7 +142,7 @@ const History& HistoryOf(Builtin code) {
   for (const History& history : histories) {
     if (history.code == code) return history;
   }
-  Refuse("the versions of ", fb::EnumNameBuiltinOperator(code), " are not known");
+  return unknown;
 }
 
 bool BroadcastsAboveRank4(const Values& inputs) {
@@ -240,10 +241,6 @@ int VersionForQuantization(const Kernel& kernel, const Storage& storage) {
 
 }  // namespace
 
-std::string ToString(const Release& release) {
-  return Cat(release.major, '.', release.minor, '.', release.patch);
-}
-
 int OpVersion(const Kernel& kernel, const Storage& storage) {
   int version = std::max({VersionForOptions(kernel), VersionForShapes(kernel),
                           VersionForQuantization(kernel, storage)});
@@ -254,6 +251,10 @@ int OpVersion(const Kernel& kernel, const Storage& storage) {
   return version;
 }
 
-Release FirstRelease(Builtin code, int version) { return HistoryOf(code).releases[version - 1]; }
+std::optional<Release> FirstRelease(Builtin code, int version) {
+  const List<Release>& releases = HistoryOf(code).releases;
+  if (version < 1 || version > releases.size()) return std::nullopt;
+  return releases[version - 1];
+}
 
 }  // namespace liteconv::tflite

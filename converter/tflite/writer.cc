@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "converter/tflite/buffers.h"
+#include "converter/tflite/platform_check.h"
 #include "converter/tflite/select.h"
 #include "converter/tflite/versions.h"
 #include "ir/axes.h"
@@ -134,8 +135,10 @@ class TensorTable {
 
 class ModelWriter {
  public:
+  explicit ModelWriter(const Platform& platform) : platform_(platform) {}
+
   void AddSubgraph(Graph& graph, Storage& storage) {
-    List<Kernel> kernels = SelectKernels(graph, storage);
+    List<Kernel> kernels = SelectKernels(graph, storage, platform_);
     fb::SubGraphT& subgraph = AddTo(model_.subgraphs);
     subgraph.name = graph.name();
     TensorTable tensors(graph, storage, subgraph, buffers_);
@@ -176,6 +179,8 @@ class ModelWriter {
 
     std::string tables = Serialize(true);
     if (buffers_.Place(std::ssize(tables)).back() >= INT32_MAX) tables = Serialize(false);
+    const List<std::string> violations = ViolationsInTables(tables, platform_);
+    Require(violations.empty(), Join(violations, "; "));
     OutputFile file(path);
     file.Write(0, tables);
     buffers_.Write(file, std::ssize(tables));
@@ -192,7 +197,7 @@ class ModelWriter {
                                           std::min(static_cast<int>(code), kGreaterOpCode)),
                                       .version = version,
                                       .builtin_code = code};
-      release_ = std::max(release_, FirstRelease(code, version));
+      release_ = std::max(release_, FirstRelease(code, version).value());
     }
     return entry->second;
   }
@@ -232,6 +237,7 @@ class ModelWriter {
     return {start, start + builder.GetSize()};
   }
 
+  Platform platform_;
   fb::ModelT model_;
   Buffers buffers_;
   absl::flat_hash_map<std::pair<Builtin, int>, uint32_t> op_codes_;
@@ -242,8 +248,8 @@ class ModelWriter {
 }  // namespace
 
 Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
-              const std::string& path) {
-  ModelWriter writer;
+              const Platform& platform, const std::string& path) {
+  ModelWriter writer(platform);
   for (const auto& graph : module) writer.AddSubgraph(*graph, storage);
   for (const Signature& signature : signatures) writer.AddSignature(signature);
   return writer.Write(path);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/graph.h"
+#include "passes/platform.h"
 #include "passes/quantize/storage.h"
 
 namespace liteconv::tflite {
@@ -22,8 +23,9 @@ struct Written {
   std::string min_runtime_version;
 };
 
-// Adds to the graphs the constants that kernels take as operands.
+// Adds to the graphs the constants that kernels take as operands. Refuses, before it writes
+// anything, what the platform cannot run.
 Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
-              const std::string& path);
+              const Platform& platform, const std::string& path);
 
 }  // namespace liteconv::tflite

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/ops/window.h"
+#include "passes/platform.h"
 #include "passes/rule.h"
 
 namespace liteconv {
@@ -12,7 +13,9 @@ Rules ExpansionRules();
 // Padding other than SAME and VALID.
 Rules PaddingRules();
 // More axes than a kernel takes.
-Rules RankRules();
+Rules RankRules(const Platform& platform);
+// What a target or an older runtime lacks.
+Rules SubstituteRules(const Platform& platform);
 // Element types that a kernel lacks.
 Rules TypeRules();
 

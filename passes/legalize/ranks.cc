@@ -59,7 +59,7 @@ List<Ints> BroadcastRuns(const List<Dims>& operands, const Dims& result) {
   }));
 }
 
-Rewrite FitBroadcasting(const Node& node) {
+Rewrite FitBroadcasting(const Node& node, int64_t limit, int64_t cap) {
   const Values& operands = node.operands();
   const auto is_whole = [&](Value operand) { return operand.shape() == node.shape(); };
   const auto broadcast = [&](Value operand) { return Broadcast(operand, node.shape()); };
@@ -67,37 +67,42 @@ Rewrite FitBroadcasting(const Node& node) {
     return Rebuild(node, operands.With(0, broadcast(operands[0])));
   }
   const int64_t rank = node.type().rank();
-  if (rank <= RankLimit(node) || operands.All(is_whole)) return Decline("the kernel takes it");
+  // Without broadcasting the kernels take any rank.
+  if (operands.All(is_whole) ? rank <= cap : rank <= limit) return Decline("the kernel takes it");
+  if (IsWeight(node.result())) return Decline("it is a weight");
   const List<Dims> shapes = operands.Map([&](Value v) { return ExtendToRank(v.shape(), rank); });
   const List<Ints> runs = BroadcastRuns(shapes, node.shape());
-  if (runs.size() > RankLimit(node)) return Rebuild(node, operands.Map(broadcast));
+  if (runs.size() > limit) {
+    const Values whole = operands.Map(broadcast);
+    return Reshape(Rebuild(node, rank <= cap ? whole : whole.Map(Flatten)), node.shape());
+  }
   const Values merged = Range(operands.size()).Map([&](int64_t i) {
     return operands[i].rank() == 0 ? operands[i] : Reshape(operands[i], Merged(shapes[i], runs));
   });
   return Reshape(Rebuild(node, merged), node.shape());
 }
 
-Rewrite FitBroadcast(const Node& node) {
+Rewrite FitBroadcast(const Node& node, int64_t limit) {
   Value x = node.operand(0);
-  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  if (x.rank() <= limit) return Decline("the kernel takes it");
   const List<Ints> runs = BroadcastRuns({x.shape()}, node.shape());
   x = Reshape(x, Merged(x.shape(), runs));
   const Dims target = Merged(node.shape(), runs);
-  if (x.rank() <= RankLimit(node)) return Reshape(Broadcast(x, target), node.shape());
+  if (x.rank() <= limit) return Reshape(Broadcast(x, target), node.shape());
   for (int64_t axis = 0; axis < target.size(); ++axis)
     x = Broadcast(x, x.shape().With(axis, target[axis]));
   return Reshape(x, node.shape());
 }
 
-Rewrite FitTranspose(const Node& node) {
+Rewrite FitTranspose(const Node& node, int64_t limit) {
   Value x = node.operand(0);
-  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  if (x.rank() <= limit) return Decline("the kernel takes it");
   const std::optional<Rearrangement> move = Rearrangement(x.shape()).Then(node);
   if (!move) return Decline("the tensor is empty");
   x = Reshape(x, move->factors());
   Ints rest = move->perm();
   // Putting one axis in its place is a transpose of rank 4 at most, and merges it with the last.
-  if (rest.size() > RankLimit(node)) {
+  if (rest.size() > limit) {
     const int64_t position = rest[0] == 0 ? 1 : 0;
     const Ints first = MoveAxis(rest.size(), rest[position], position);
     x = Transpose(x, first);
@@ -108,9 +113,9 @@ Rewrite FitTranspose(const Node& node) {
 
 // For slices and pads, whose attributes are 0, or 1 for a stride, on the axes that they leave
 // alone.
-Rewrite FitPerAxis(const Node& node) {
+Rewrite FitPerAxis(const Node& node, int64_t limit) {
   const Value x = node.operand(0);
-  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  if (x.rank() <= limit) return Decline("the kernel takes it");
   const Ints active =
       Range(x.rank()).Filter([&](int64_t i) { return x.dim(i) != node.shape()[i]; });
   // Applies the node's attributes to `axes` alone.
@@ -134,15 +139,15 @@ Rewrite FitPerAxis(const Node& node) {
     return std::pair(Reshape(Rebuild(node, node.operands().With(0, merged), attrs), shape),
                      runs.size());
   };
-  if (const auto [result, rank] = along(x, active); rank <= RankLimit(node)) return result;
+  if (const auto [result, rank] = along(x, active); rank <= limit) return result;
   Value result = x;
   for (const int64_t axis : active) result = along(result, {axis}).first;
   return result;
 }
 
-Rewrite FitDynamicSlice(const Node& node) {
+Rewrite FitDynamicSlice(const Node& node, int64_t limit) {
   Value x = node.operand(0);
-  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  if (x.rank() <= limit) return Decline("the kernel takes it");
   const Value begin = node.operand(1);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (x.dim(axis) == node.shape()[axis]) continue;
@@ -152,13 +157,13 @@ Rewrite FitDynamicSlice(const Node& node) {
   return x;
 }
 
-Rewrite FitReduction(const Node& node) {
+Rewrite FitReduction(const Node& node, int64_t limit) {
   const Value x = node.operand(0);
-  if (x.rank() <= RankLimit(node)) return Decline("the kernel takes it");
+  if (x.rank() <= limit) return Decline("the kernel takes it");
   const Ints& axes = node[kAxes];
   const List<Ints> runs = Runs(
       x.shape(), Range(x.rank()).Map([&](int64_t axis) -> int64_t { return axes.Contains(axis); }));
-  if (runs.size() > RankLimit(node)) return Decline("the reference kernel takes any rank");
+  if (runs.size() > limit) return Decline("the reference kernel takes any rank");
   const Ints reduced = Range(runs.size()).Filter([&](int64_t i) {
     return runs[i].Any([&](int64_t axis) { return axes.Contains(axis) && x.dim(axis) != 1; });
   });
@@ -166,9 +171,35 @@ Rewrite FitReduction(const Node& node) {
                  node.shape());
 }
 
-Rewrite FitBatchMatMul(const Node& node) {
+// For ops that work along one axis of operands of their own rank.
+Rewrite FitAlongAxis(const Node& node, int64_t limit) {
+  const int64_t rank = node.operand(0).rank();
+  if (std::max(rank, node.type().rank()) <= limit ||
+      (node.Is(ops::kGather) && node[kBatchDims] != 0) ||
+      (node.Is(ops::kReverse) && node[kAxes].size() > 1)) {
+    return Decline("the kernel takes it");
+  }
+  const int64_t axis = node.Is(ops::kReverse) ? node[kAxes][0] : node[kAxis];
+  const Values operands = Range(node.operands().size()).Map([&](int64_t i) {
+    const Value x = node.operand(i);
+    if (!node.op().IsData(i)) return Flatten(x);
+    const Dims after = axis + 1 < rank ? Dims{Product(x.shape().Sub(axis + 1))} : Dims();
+    return Reshape(x, Dims{Product(x.shape().Sub(0, axis)), x.dim(axis)} + after);
+  });
+  return Reshape(Rebuild(node, operands, {node.Is(ops::kReverse) ? kAxes({1}) : kAxis(1)}),
+                 node.shape());
+}
+
+Rewrite FitDense(const Node& node, int64_t limit) {
+  const Value x = node.operand(0);
+  if (x.rank() <= limit) return Decline("the kernel takes it");
+  return Reshape(Rebuild(node, node.operands().With(0, ReshapeInferring(x, {-1, x.dim(-1)}))),
+                 node.shape());
+}
+
+Rewrite FitBatchMatMul(const Node& node, int64_t limit) {
   const int64_t rank = node.type().rank();
-  if (rank <= RankLimit(node)) return Decline("the kernel takes it");
+  if (rank <= limit) return Decline("the kernel takes it");
   const Dims batch = node.shape().Sub(0, rank - 2);
   const List<Dims> batches =
       node.operands().Map([&](Value v) { return ExtendToRank(v.shape(), rank).Sub(0, rank - 2); });
@@ -176,7 +207,7 @@ Rewrite FitBatchMatMul(const Node& node) {
   const Values operands = Range(2).Map([&](int64_t i) {
     const Value x = node.operand(i);
     const Dims matrix = x.shape().Sub(x.rank() - 2);
-    if (runs.size() + 2 <= RankLimit(node)) return Reshape(x, Merged(batches[i], runs) + matrix);
+    if (runs.size() + 2 <= limit) return Reshape(x, Merged(batches[i], runs) + matrix);
     return Reshape(Broadcast(x, batch + matrix), Dims{Product(batch)} + matrix);
   });
   return Reshape(Rebuild(node, operands), node.shape());
@@ -184,15 +215,29 @@ Rewrite FitBatchMatMul(const Node& node) {
 
 }  // namespace
 
-Rules RankRules() {
+Rules RankRules(const Platform& platform) {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  const int64_t cap = platform.Has(Feature::kHighRanks) ? limits::kRank : 4;
+  const auto kernel_limit = [=](auto fit) {
+    return [=](const Node& node) { return fit(node, std::min(RankLimit(node), cap)); };
+  };
+  const auto platform_limit = [=](auto fit) {
+    return [=](const Node& node) { return fit(node, cap); };
+  };
   return {
-      {"fit-broadcasting", OpsWith(kElementwise), FitBroadcasting},
-      {"fit-broadcast", {&ops::kBroadcast}, FitBroadcast},
-      {"fit-transpose", {&ops::kTranspose}, FitTranspose},
-      {"fit-per-axis", {&ops::kSlice, &ops::kPad, &ops::kMirrorPad}, FitPerAxis},
-      {"fit-dynamic-slice", {&ops::kDynamicSlice}, FitDynamicSlice},
-      {"fit-reduction", Reductions(), FitReduction},
-      {"fit-batch-matmul", {&ops::kBatchMatMul}, FitBatchMatMul},
+      {"fit-broadcasting", OpsWith(kElementwise),
+       kernel_limit(
+           [=](const Node& node, int64_t limit) { return FitBroadcasting(node, limit, cap); })},
+      {"fit-broadcast", {&kBroadcast}, kernel_limit(FitBroadcast)},
+      {"fit-transpose", {&kTranspose}, kernel_limit(FitTranspose)},
+      {"fit-per-axis", {&kSlice, &kPad, &kMirrorPad}, kernel_limit(FitPerAxis)},
+      {"fit-dynamic-slice", {&kDynamicSlice}, kernel_limit(FitDynamicSlice)},
+      {"fit-reduction", Reductions(), kernel_limit(FitReduction)},
+      {"fit-batch-matmul", {&kBatchMatMul}, kernel_limit(FitBatchMatMul)},
+      {"fit-along-axis",
+       {&kConcat, &kGather, &kReverse, &kSoftmax, &kLogSoftmax, &kCumsum, &kArgMax, &kArgMin},
+       platform_limit(FitAlongAxis)},
+      {"fit-dense", {&kFullyConnected}, platform_limit(FitDense)},
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
@@ -70,8 +71,8 @@ IntegerAnalysis::IntegerAnalysis(const Graph& graph, IntegerOptions options)
     : options_(std::move(options)) {
   const List<Node*> order = graph.InOrder();
   ChooseByteType(order);
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    for (const Value result : (*node)->results()) LookAhead(result);
+  for (const Node* node : std::views::reverse(order)) {
+    for (const Value result : node->results()) LookAhead(result);
   }
   for (const Node* node : order) Decide(*node);
   KeepUsefulMovement(order);
@@ -230,8 +231,8 @@ void IntegerAnalysis::KeepUsefulMovement(const List<Node*>& order) {
             : KernelOf(*node) != nullptr || (node->Is(ops::kInput) && is_interface_integer);
     if (is_computed) computed_.insert(node->result());
   }
-  for (auto each = order.rbegin(); each != order.rend(); ++each) {
-    const Node& node = **each;
+  for (const Node* each : std::views::reverse(order)) {
+    const Node& node = *each;
     const bool passes_on = GridOf(node) || (KernelOf(node) != nullptr && Moves(node));
     const bool consumes =
         passes_on ? consumed_.contains(node.result())

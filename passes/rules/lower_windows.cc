@@ -26,17 +26,7 @@ Rewrite AddHeight(const Node& conv) {
 Rewrite SplitGroups(const Node& conv) {
   const int64_t groups = Groups(conv);
   if (conv.type().rank() != 5 || groups == 1) return Decline("the kernel takes these groups");
-  Require(groups <= limits::kUnrolled, groups, " groups are too many to unroll");
-  const auto split = [&](Value value, int64_t axis) {
-    return Split(value, axis, Dims(groups, FloorDiv(value.dim(axis), groups)));
-  };
-  const Values inputs = split(conv.operand(0), -1);
-  const Values weights = split(conv.operand(1), 0);
-  const Values biases = split(conv.operand(2), 0);
-  return Concat(Range(groups).Map([&](int64_t g) {
-    return Rebuild(conv, {inputs[g], weights[g], biases[g]});
-  }),
-                -1);
+  return OneConvPerGroup(conv);
 }
 
 // A transposed convolution is a plain one over an input with zeros between its elements.
@@ -110,6 +100,21 @@ Rewrite SoftmaxOnLastAxis(const Node& softmax) {
 }
 
 }  // namespace
+
+Value OneConvPerGroup(const Node& conv) {
+  const int64_t groups = Groups(conv);
+  Require(groups <= limits::kUnrolled, groups, " groups are too many to unroll");
+  const auto split = [&](Value value, int64_t axis) {
+    return Split(value, axis, Dims(groups, FloorDiv(value.dim(axis), groups)));
+  };
+  const Values inputs = split(conv.operand(0), -1);
+  const Values weights = split(conv.operand(1), 0);
+  const Values biases = split(conv.operand(2), 0);
+  return Concat(Range(groups).Map([&](int64_t g) {
+    return Rebuild(conv, {inputs[g], weights[g], biases[g]});
+  }),
+                -1);
+}
 
 Rules LowerWindowRules() {
   return {

@@ -21,6 +21,8 @@ Rules RaiseWindowRules();
 Rules ContractionRules();
 Rules LowerWindowRules();
 Rules UnrollRules();
+// The concatenation of a plain convolution for each of this one's groups.
+Value OneConvPerGroup(const Node& conv);
 
 // Fusing.
 Rules FusionRules();

@@ -93,6 +93,14 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
                         {"uint8", DType::kU8},
                         {"int16", DType::kI16}},
                        options.quantize.io_type));
+  status.Update(Choose("--target", flags.target,
+                       {{"cpu", Target::kCpu}, {"gpu", Target::kGpu}, {"micro", Target::kMicro}},
+                       options.platform.target));
+  options.platform.runtime = ParseRelease(flags.runtime);
+  if (!flags.runtime.empty() && !options.platform.runtime) {
+    status.Update(absl::InvalidArgumentError(
+        Cat("--runtime ", Quote(flags.runtime), " is not a version like 2.9 or 2.9.1")));
+  }
   if (!status.ok()) return status;
   for (const std::string& flag : flags.shapes) {
     const absl::StatusOr<InputShape> shape = ParseShape(flag);

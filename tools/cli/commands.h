@@ -16,7 +16,7 @@ struct ModelFlags {
   ConvertOptions options;
   // As typed: NAME=1,?,3.
   std::vector<std::string> shapes;
-  std::string quantize, io_type;
+  std::string quantize, io_type, target, runtime;
 };
 
 int ConvertCommand(const std::string& model, const std::string& output, const ModelFlags& flags);

@@ -23,6 +23,9 @@ void AddModelFlags(CLI::App& command, ModelFlags& flags) {
   command.add_option("--signature", options.import.signature, "Only this SavedModel signature")
       ->option_text("KEY");
   AddList(command, "--tags", options.import.tags, "A,B", "The SavedModel's tags (default: serve)");
+  command.add_option("--target", flags.target, "cpu (default), gpu or micro")->option_text("NAME");
+  command.add_option("--runtime", flags.runtime, "The oldest runtime that has to load the model")
+      ->option_text("VERSION");
   AddList(command, "--disable", options.disabled_rules, "RULE", "Do not apply this rule");
   AddList(command, "--print-after", options.print_after, "PASS",
           "Print the graph after this pass, \"import\" or \"all\"");
@@ -55,6 +58,10 @@ int Main(int argc, char** argv) {
       ->option_text("OUT.tflite");
   convert.add_flag("--channels-last", flags.options.channels_last,
                    "Make channels-first image inputs and outputs channels-last");
+  convert
+      .add_option("--c-array", flags.options.c_array,
+                  "For micro: also write the model and its op resolver as C")
+      ->option_text("OUT.h");
   AddModelFlags(convert, flags);
   AddQuantizeFlags(convert, flags);
   convert.footer(

@@ -15,8 +15,14 @@ COUNTED_TYPES = {
     getattr(TensorProto, name)
     for name in ("FLOAT", "INT8", "UINT8", "INT16", "INT32", "INT64", "BOOL")
 }
-# Their expected values were typed with four digits, so ONNX Runtime computes them instead.
-ROUNDED = {"test_averagepool_2d_ceil_last_window_starts_on_pad"}
+# Their stored answers are at fault, so ONNX Runtime computes them instead.
+MISRECORDED = {
+    # Typed with four digits.
+    "test_averagepool_2d_ceil_last_window_starts_on_pad",
+    # They wrap on overflow, where the specification and ONNX Runtime saturate.
+    "test_qlinearmatmul_2D_int8_float32",
+    "test_qlinearmatmul_3D_int8_float32",
+}
 RANDOM_OPS = {"Bernoulli", "RandomUniformLike"}
 
 
@@ -50,7 +56,7 @@ def convert_and_check(folder, scratch):
     names = [port.name for port in model.graph.input if port.name not in constants]
     inputs = read_arrays(folder, "input", names)
     expected = read_arrays(folder, "output", [port.name for port in model.graph.output])
-    if folder.name in ROUNDED:
+    if folder.name in MISRECORDED:
         expected = run_onnx_runtime(folder / "model.onnx", inputs)
     try:
         converted = convert(folder / "model.onnx", scratch)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-import test_quantization_tensorflow as quantization
 import test_contractions as contractions
+import test_quantization_tensorflow as quantization
 import test_tensorflow_ops_layers as layers
 import test_tensorflow_ops_math as maths
 import test_tensorflow_ops_movement as movement

@@ -88,6 +88,12 @@ def fixed_shapes(source: Exported) -> list[str]:
     return [f"--shape={each}" for each in size_flags(source, "=")]
 
 
+def for_gpu(entry: Entry) -> Entry:
+    return Entry(f"{entry.name}-gpu", entry.source, flags=["--target", "gpu"])
+
+
+SHUFFLENET = both_exporters("shufflenet_v2", "torchvision", "shufflenet_v2_x1_0", 17)
+VIT = both_exporters("vit_tiny", "timm", "vit_tiny_patch16_224", 37)
 PRETRAINED_RESNET18 = exported("resnet18.a1_in1k", "pretrained", "timm/resnet18.a1_in1k")
 MINILM = Source("all-MiniLM-L6-v2", "model.onnx", download_minilm)
 
@@ -95,9 +101,10 @@ ENTRIES = [
     *both_exporters("resnet18", "torchvision", "resnet18", 1),
     *both_exporters("mobilenet_v3", "torchvision", "mobilenet_v3_small", 1),
     *both_exporters("efficientnet_b0", "torchvision", "efficientnet_b0", 1),
-    *both_exporters("shufflenet_v2", "torchvision", "shufflenet_v2_x1_0", 17),
+    *SHUFFLENET,
     *both_exporters("convnext_tiny", "timm", "convnext_tiny", 1),
-    *both_exporters("vit_tiny", "timm", "vit_tiny_patch16_224", 37),
+    *VIT,
+    *map(for_gpu, SHUFFLENET + VIT),
     *both_exporters("bert_4_layers", "bert", "4", 16),
     Entry(PRETRAINED_RESNET18.name, PRETRAINED_RESNET18, PEER, budget={"transposes": 1}),
     Entry(MINILM.name, MINILM, PEER, flags=fixed_shapes),

@@ -1,0 +1,21 @@
+// Holds a .tflite file, whoever wrote it, against a platform's limits.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/list.h"
+#include "passes/platform.h"
+
+namespace liteconv::tflite {
+
+// One line for each kind of thing that the platform cannot run.
+List<std::string> PlatformViolations(const std::string& path, const Platform& platform);
+// The same for tables that are known to be well-formed. Their buffers are not read.
+List<std::string> ViolationsInTables(std::string_view tables, const Platform& platform);
+
+// The method of TFLite Micro's op resolver that adds a builtin, or nothing if it has no such
+// kernel.
+std::string_view MicroResolverMethod(std::string_view builtin);
+
+}  // namespace liteconv::tflite

@@ -1,0 +1,55 @@
+// Where a model is to run, and what it may use there.
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace liteconv {
+
+// Of TensorFlow Lite, whose numbers LiteRT's op versions continue.
+struct Release {
+  int major = 1;
+  int minor = 5;
+  int patch = 0;
+
+  friend auto operator<=>(const Release&, const Release&) = default;
+};
+
+std::string ToString(const Release& release);
+// From 2.9 or 2.9.1.
+std::optional<Release> ParseRelease(std::string_view text);
+
+enum class Target { kCpu, kGpu, kMicro };
+
+// What some platforms lack, and liteconv can do without.
+enum class Feature {
+  kAdjoints,
+  kBatchMatMul,
+  kBroadcastTo,
+  kDenseKeepsDims,
+  kGatherNd,
+  kGelu,
+  kGroupedConv,
+  kHardSwish,
+  kHighRanks,
+  kHybrid,
+  kPlainSelect,
+
+  kShrinkMask,
+  kSign,
+  kTile,
+  kTransposedActivation,
+  kUnitClamps,
+};
+
+struct Platform {
+  Target target = Target::kCpu;
+  // The oldest runtime that has to load the model.
+  std::optional<Release> runtime;
+
+  bool Has(Feature feature) const;
+};
+
+}  // namespace liteconv
