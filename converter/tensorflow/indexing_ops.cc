@@ -1,9 +1,7 @@
 // Ops that pick elements by position.
-#include <bit>
-
 #include "converter/tensorflow/op_table.h"
-#include "ir/axes.h"
 #include "ir/builders/layers.h"
+#include "ir/builders/slices.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
@@ -12,61 +10,11 @@
 namespace liteconv::tensorflow {
 namespace {
 
-// A size of -1 reaches to the end.
-Value SliceBySize(Operation& op) {
-  Dims sizes = op.DimsAt(2, "size");
-  Require(sizes.size() == op[0].rank(), "its size ", sizes, " does not fit the rank");
-  for (int64_t axis = 0; axis < sizes.size(); ++axis) {
-    if (sizes[axis] == -1) sizes[axis] = op[0].dim(axis) - op.DimsAt(1, "begin")[axis];
-  }
-  return DynamicSlice(op[0], op[1], sizes);
-}
-
-// One bit per entry of a strided slice.
-struct Mask {
-  uint32_t bits;
-
-  bool operator[](int64_t entry) const { return entry < 32 && ((bits >> entry) & 1U) != 0; }
-};
-
-// Python's x[...], with one entry per index expression.
-Value StridedSlice(Operation& op) {
-  const auto mask = [&](std::string_view name) {
-    return Mask{static_cast<uint32_t>(op.Int(name, 0))};
-  };
-  const Mask open_begin = mask("begin_mask");
-  const Mask open_end = mask("end_mask");
-  const Mask ellipsis = mask("ellipsis_mask");
-  const Mask new_axis = mask("new_axis_mask");
-  const Mask shrink = mask("shrink_axis_mask");
-  const Dims begin = op.DimsAt(1, "begin");
-  const Dims end = op.DimsAt(2, "end");
-  const Ints strides = op.IntsAt(3, "strides");
-  Require(begin.size() == strides.size() && end.size() == strides.size(),
-          "its begin, end and strides differ in length");
-  Require(std::popcount(ellipsis.bits) <= 1, "it has more than one ellipsis");
-
-  Value x = op[0];
-  const int64_t indexed =
-      Range(begin.size()).Filter([&](int64_t i) { return !ellipsis[i] && !new_axis[i]; }).size();
-  Require(indexed <= x.rank(), "it has more indices than its operand has axes");
-  Dims shape;
-  int64_t axis = 0;
-  for (int64_t i = 0; i < begin.size(); ++i) {
-    if (ellipsis[i]) {
-      for (int64_t left = x.rank() - indexed; left > 0; --left) shape.push_back(x.dim(axis++));
-    } else if (new_axis[i]) {
-      shape.push_back(1);
-    } else if (shrink[i]) {
-      x = SliceAxis(x, axis, IsNegative(begin[i]) ? begin[i] + x.dim(axis) : begin[i], 1);
-      ++axis;
-    } else {
-      x = SliceAsPython(x, axis, open_begin[i] ? std::nullopt : std::optional(begin[i]),
-                        open_end[i] ? std::nullopt : std::optional(end[i]), strides[i]);
-      shape.push_back(x.dim(axis++));
-    }
-  }
-  return Reshape(x, shape + x.shape().Sub(axis));
+Value SliceWithMasks(Operation& op) {
+  const auto mask = [&](std::string_view name) { return SliceMask{op.Int(name, 0)}; };
+  return StridedSlice(op[0], {op.DimsAt(1, "begin"), op.DimsAt(2, "end"), op.IntsAt(3, "strides"),
+                              mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"),
+                              mask("new_axis_mask"), mask("shrink_axis_mask")});
 }
 
 int64_t BatchDims(Operation& op) {
@@ -119,8 +67,9 @@ Value DiagonalMatrix(Operation& op) {
 
 List<OpRow> IndexingOps() {
   return {
-      {"Slice", SliceBySize, "of a size that follows from shapes"},
-      {"StridedSlice", StridedSlice, "with bounds that follow from shapes"},
+      {"Slice", [](Operation& op) { return SliceBySize(op[0], op[1], op.DimsAt(2, "size")); },
+       "of a size that follows from shapes"},
+      {"StridedSlice", SliceWithMasks, "with bounds that follow from shapes"},
       {"Gather", GatherRows},
       {"GatherV2", GatherAlongAxis},
       {"ResourceGather", GatherRows},

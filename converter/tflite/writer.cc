@@ -167,13 +167,12 @@ class ModelWriter {
     name(subgraph.outputs, definition.outputs);
   }
 
-  Written Write(const std::string& path) {
+  Written Write(const std::string& path, const Metadata& metadata) {
     written_.min_runtime_version = ToString(release_);
     std::string version = written_.min_runtime_version;
     version.resize(kVersionBytes);
-    AddTo(model_.metadata) = {
-        .name = "min_runtime_version",
-        .buffer = buffers_.Add(Tensor(DType::kU8, {kVersionBytes}, Bytes::Own(version)))};
+    AddMetadata({std::string(kMinRuntimeVersion), Bytes::Own(version)});
+    for (const MetadataEntry& entry : metadata.entries) AddMetadata(entry);
     model_.version = kFormatVersion;
     model_.description = "liteconv";
 
@@ -184,12 +183,20 @@ class ModelWriter {
     OutputFile file(path);
     file.Write(0, tables);
     buffers_.Write(file, std::ssize(tables));
+    const int64_t end = buffers_.Place(std::ssize(tables)).back();
+    file.Write(end, MoveArchive(metadata.archive, end));
     file.Commit();
-    written_.bytes = buffers_.Place(std::ssize(tables)).back();
+    written_.bytes = end + metadata.archive.size();
     return written_;
   }
 
  private:
+  void AddMetadata(const MetadataEntry& entry) {
+    AddTo(model_.metadata) = {
+        .name = entry.name,
+        .buffer = buffers_.Add(Tensor(DType::kU8, {entry.bytes.size()}, entry.bytes))};
+  }
+
   uint32_t OpCodeIndex(Builtin code, int version) {
     const auto [entry, is_new] = op_codes_.try_emplace({code, version}, op_codes_.size());
     if (is_new) {
@@ -248,11 +255,11 @@ class ModelWriter {
 }  // namespace
 
 Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
-              const Platform& platform, const std::string& path) {
+              const Platform& platform, const std::string& path, const Metadata& metadata) {
   ModelWriter writer(platform);
   for (const auto& graph : module) writer.AddSubgraph(*graph, storage);
   for (const Signature& signature : signatures) writer.AddSignature(signature);
-  return writer.Write(path);
+  return writer.Write(path, metadata);
 }
 
 }  // namespace liteconv::tflite

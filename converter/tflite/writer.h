@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "converter/tflite/metadata.h"
 #include "ir/graph.h"
 #include "passes/platform.h"
 #include "passes/quantize/storage.h"
@@ -26,6 +27,6 @@ struct Written {
 // Adds to the graphs the constants that kernels take as operands. Refuses, before it writes
 // anything, what the platform cannot run.
 Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
-              const Platform& platform, const std::string& path);
+              const Platform& platform, const std::string& path, const Metadata& metadata = {});
 
 }  // namespace liteconv::tflite

@@ -1,0 +1,69 @@
+// A .tflite file that the FlatBuffers verifier has passed, and whose indices are all in range.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "converter/tflite/kernel.h"
+#include "converter/tflite/metadata.h"
+
+namespace liteconv::tflite {
+
+// The format tells an absent vector or string from an empty one; the reader does not.
+template <typename T>
+auto Items(const flatbuffers::Vector<T>* vector) {
+  List<decltype(vector->Get(0))> items;
+  for (uint32_t i = 0; vector != nullptr && i < vector->size(); ++i) {
+    items.push_back(vector->Get(i));
+  }
+  return items;
+}
+inline Ints Numbers(const flatbuffers::Vector<int32_t>* vector) {
+  return Ints::From(Items(vector));
+}
+inline std::string Text(const flatbuffers::String* text) { return flatbuffers::GetString(text); }
+
+// An optional input that is left out.
+inline constexpr int64_t kNoTensor = -1;
+
+struct NamedTensor {
+  std::string name;
+  int64_t index;
+};
+
+// A signature, with its inputs and outputs in the subgraph's order.
+struct EntryPoint {
+  std::string key;
+  const fb::SubGraph* subgraph;
+  List<NamedTensor> inputs, outputs;
+};
+
+class ModelFile {
+ public:
+  explicit ModelFile(Bytes content);
+
+  const fb::Model& model() const { return *model_; }
+  // Those of the main subgraph come first.
+  List<EntryPoint> EntryPoints() const;
+  List<MetadataEntry> MetadataEntries() const;
+  Bytes Buffer(uint32_t index) const;
+
+  Builtin CodeOf(const fb::Operator& op) const;
+  std::string NameOf(const fb::Operator& op) const;
+
+ private:
+  void CheckIndices(const fb::SubGraph& subgraph, int64_t& budget) const;
+
+  Bytes content_;
+  const fb::Model* model_ = nullptr;
+};
+
+// Empty for a type that the IR lacks.
+std::optional<DType> FromTensorType(fb::TensorType type);
+// As in the IR, or else as in the format.
+std::string TypeName(fb::TensorType type);
+// With -1 for a dynamic size.
+Ints DeclaredShape(const fb::Tensor& tensor);
+bool IsQuantized(const fb::Tensor& tensor);
+
+}  // namespace liteconv::tflite

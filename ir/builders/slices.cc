@@ -1,0 +1,84 @@
+#include "ir/builders/slices.h"
+
+#include <bit>
+
+#include "ir/axes.h"
+#include "ir/limits.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+
+namespace liteconv {
+
+Value StridedSlice(Value x, const SliceEntries& entries) {
+  const Dims& begin = entries.begin;
+  Require(begin.size() == entries.strides.size() && begin.size() == entries.end.size(),
+          "its begin, end and strides differ in length");
+  Require(std::popcount(static_cast<uint32_t>(entries.ellipsis.bits)) <= 1,
+          "it has more than one ellipsis");
+  const auto takes_axis = [&](int64_t i) { return !entries.ellipsis[i] && !entries.new_axis[i]; };
+  const int64_t indexed = Range(begin.size()).Filter(takes_axis).size();
+  Require(indexed <= x.rank(), "it has more indices than its operand has axes");
+  Dims shape;
+  int64_t axis = 0;
+  for (int64_t i = 0; i < begin.size(); ++i) {
+    if (entries.ellipsis[i]) {
+      for (int64_t left = x.rank() - indexed; left > 0; --left) shape.push_back(x.dim(axis++));
+    } else if (entries.new_axis[i]) {
+      shape.push_back(1);
+    } else if (entries.shrink[i]) {
+      x = SliceAxis(x, axis, IsNegative(begin[i]) ? begin[i] + x.dim(axis) : begin[i], 1);
+      ++axis;
+    } else {
+      x = SliceAsPython(x, axis, entries.open_begin[i] ? std::nullopt : std::optional(begin[i]),
+                        entries.open_end[i] ? std::nullopt : std::optional(entries.end[i]),
+                        entries.strides[i]);
+      shape.push_back(x.dim(axis++));
+    }
+  }
+  return Reshape(x, shape + x.shape().Sub(axis));
+}
+
+Value SliceBySize(Value x, Value begin, Dims sizes) {
+  Require(sizes.size() == x.rank(), "its size ", sizes, " does not fit the rank");
+  for (int64_t axis = 0; axis < sizes.size(); ++axis) {
+    if (sizes[axis] == -1) sizes[axis] = x.dim(axis) - RequireDims(begin, "begin")[axis];
+  }
+  return DynamicSlice(x, begin, sizes);
+}
+
+Values SplitEvenly(Value x, int64_t axis, int64_t count) {
+  Require(count > 0 && count <= limits::kUnrolled, "the number of parts, ", count,
+          ", is not between 1 and ", limits::kUnrolled);
+  return Split(x, axis, Dims(count, FloorDiv(x.dim(axis), count)));
+}
+
+Values SplitInferring(Value x, int64_t axis, Dims sizes) {
+  if (const int64_t open = sizes.IndexOf(-1); open >= 0) {
+    Dim rest = x.dim(axis);
+    for (const Dim size : sizes.Removing(open)) rest = rest - size;
+    sizes[open] = rest;
+  }
+  return Split(x, axis, sizes);
+}
+
+Values Unstack(Value x, int64_t axis, int64_t count) {
+  const Dims shape = x.shape().With(NormalizeAxis(axis, x.rank()), count);
+  return SplitEvenly(Reshape(x, shape), axis, count).Map([&](Value part) {
+    return Squeeze(part, {axis});
+  });
+}
+
+Margins RequireMargins(Value pairs) {
+  const Dims amounts = RequireDims(pairs, "paddings");
+  Require(pairs.rank() == 2 && pairs.dim(1) == 2, "its paddings are not pairs");
+  Require(amounts.All([](Dim amount) { return amount.highest() >= 0; }), "its paddings ", amounts,
+          " are negative");
+  Margins margins;
+  for (int64_t i = 0; i < amounts.size(); ++i) {
+    (i % 2 == 0 ? margins.low : margins.high).push_back(amounts[i]);
+  }
+  return margins;
+}
+
+}  // namespace liteconv
