@@ -32,8 +32,8 @@ Bytes ExternalData::Map(const fs::path& location) const {
           kOutside);
   const fs::path folder = Resolved(model_.has_parent_path() ? model_.parent_path() : ".");
   const fs::path file = Resolved(folder / location);
-  // A download cache keeps the model and its data as links into one folder of blobs.
-  Require(IsInside(file, folder) || file.parent_path() == Resolved(model_).parent_path(),
+  // Download caches and sandboxes keep the model and its data as links into another folder.
+  Require(IsInside(file, folder) || IsInside(file, Resolved(model_).parent_path()),
           "it is a link to a file ", kOutside, "; copy the file instead");
   Bytes content = MapFile(file);
   RequireNoLfsPointer(content.text());

@@ -3,8 +3,9 @@
 namespace liteconv::tensorflow {
 
 const RowsByName<OpRow>& OpTable() {
-  static const RowsByName<OpRow> table(ValueOps() + MathOps() + LayerOps() + ShapeOps() +
-                                       IndexingOps() + ContractionOps() + QuantizationOps());
+  static const RowsByName<OpRow> table(ValueOps() + MathOps() + LayerOps() + ResampleOps() +
+                                       ShapeOps() + IndexingOps() + ContractionOps() +
+                                       QuantizationOps());
   return table;
 }
 

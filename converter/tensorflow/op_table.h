@@ -22,6 +22,7 @@ struct OpRow {
 List<OpRow> ValueOps();
 List<OpRow> MathOps();
 List<OpRow> LayerOps();
+List<OpRow> ResampleOps();
 List<OpRow> ShapeOps();
 List<OpRow> IndexingOps();
 List<OpRow> ContractionOps();

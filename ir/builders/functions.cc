@@ -55,7 +55,7 @@ Value IsInf(Value x) { return Equal(Abs(x), Scalar(x, INFINITY)); }
 Value IsFinite(Value x) { return Less(Abs(x), Scalar(x, INFINITY)); }
 
 // This form cannot overflow, unlike log(exp(x) + 1).
-Value Softplus(Value x) { return Relu(x) + Log1p(Exp(-Abs(x))); }
+Value Softplus(Value x) { return Relu(x) - Log(Logistic(Abs(x))); }
 Value Softsign(Value x) { return x / (Abs(x) + 1); }
 
 Value Elu(Value x, double alpha) {

@@ -9,6 +9,16 @@
 #include "ir/ops/movement.h"
 
 namespace liteconv {
+namespace {
+
+// The same bound of a forward slice with a known sign, if that depends on a dynamic size.
+Dim WithKnownSign(Dim index, Dim size) {
+  if (IsLess(index, 0).has_value()) return index;
+  const Dim is_negative = Min(Max(-index, 0), 1);
+  return Max(index + is_negative * size, 0);
+}
+
+}  // namespace
 
 Value StridedSlice(Value x, const SliceEntries& entries) {
   const Dims& begin = entries.begin;
@@ -30,9 +40,13 @@ Value StridedSlice(Value x, const SliceEntries& entries) {
       x = SliceAxis(x, axis, IsNegative(begin[i]) ? begin[i] + x.dim(axis) : begin[i], 1);
       ++axis;
     } else {
-      x = SliceAsPython(x, axis, entries.open_begin[i] ? std::nullopt : std::optional(begin[i]),
-                        entries.open_end[i] ? std::nullopt : std::optional(entries.end[i]),
-                        entries.strides[i]);
+      const int64_t step = entries.strides[i];
+      const auto bound = [&](Dim index, bool is_open) -> std::optional<Dim> {
+        if (is_open) return std::nullopt;
+        return step > 0 ? WithKnownSign(index, x.dim(axis)) : index;
+      };
+      x = SliceAsPython(x, axis, bound(begin[i], entries.open_begin[i]),
+                        bound(entries.end[i], entries.open_end[i]), step);
       shape.push_back(x.dim(axis++));
     }
   }

@@ -61,8 +61,13 @@ Rewrite SeparateSquaredTranspose(const Node& product) {
       product[kAdjointRhs]) {
     return Decline("it does not multiply a transpose by itself");
   }
-  const Ints swapped = Compose((*transpose)[kPerm], SwapLastTwo(transpose->type().rank()));
-  return BatchMatMul(product.operand(0), Transpose(transpose->operand(0), swapped), false, true);
+  const Value x = transpose->result();
+  if (x.rank() == 2) return Decline("XNNPACK drops such a transpose instead");
+  // A reshape in between hides the transpose.
+  const Dims matrix = x.shape().Sub(x.rank() - 2);
+  const Dim batch = Product(x.shape().Sub(0, x.rank() - 2));
+  const Value hidden = Reshape(x, (x.rank() == 3 ? Dims{1, batch} : Dims{batch}) + matrix);
+  return Reshape(BatchMatMul(hidden, hidden), product.shape());
 }
 
 // relu(slice(conv_transpose(x))) -> slice(relu(conv_transpose(x))), which fuses

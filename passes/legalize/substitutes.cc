@@ -32,8 +32,10 @@ Rewrite AdjointAsTranspose(const Node& product) {
 
 Rewrite BroadcastAsTile(const Node& broadcast) {
   const Value x = broadcast.operand(0);
-  return Tile(x, Range(x.rank()).Map(
-                     [&](int64_t axis) { return FloorDiv(broadcast.shape()[axis], x.dim(axis)); }));
+  const Dims repeats = Range(x.rank()).Map(
+      [&](int64_t axis) { return FloorDiv(broadcast.shape()[axis], x.dim(axis)); });
+  // With dynamic sizes, the products may not be provably the shape.
+  return Reshape(Tile(x, repeats), broadcast.shape());
 }
 
 Rewrite TileAsGather(const Node& tile) {

@@ -205,13 +205,15 @@ std::string_view IntegerAnalysis::PlanMovement(const Node& node, Kernel& kernel)
   const Values operands = node.operands().Pick(ActivationOperands(node));
   const auto grids = operands.Filter([](Value operand) { return operand.constant() == nullptr; })
                          .Map([&](Value operand) { return Find(grids_, operand); });
-  if (grids.empty() || grids.Contains(std::nullopt)) return kNoInputRange;
+  if (grids.Contains(std::nullopt)) return kNoInputRange;
   // Zero lies on every grid, and the padding for a maximum only has to lose.
   const bool constants_fit = operands.All([&](Value operand) {
     return operand.constant() == nullptr || SplatOf(operand) == 0 ||
            (node.Is(ops::kPad) && SplatOf(operand) == -INFINITY);
   });
-  kernel.result = constants_fit && grids.AllAre(grids[0]) ? grids[0] : Find(wanted_, node.result());
+  kernel.result = constants_fit && !grids.empty() && grids.AllAre(grids[0])
+                      ? grids[0]
+                      : Find(wanted_, node.result());
   if (!kernel.result) return kNoResultRange;
   kernel.operands.assign(operands.size(), *kernel.result);
   return "";

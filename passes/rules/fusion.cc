@@ -67,6 +67,34 @@ Rewrite FuseOutputScale(const Node& node) {
                          layer.operand(2) * scale});
 }
 
+// `value` times `factor`, if the factor can go into a layer that only reshapes, transposes and
+// products stand between.
+Value ScaledAtLayer(Value value, double factor, int reach) {
+  const Node& node = value.node();
+  if (!value.HasOneUse() || reach == 0) return {};
+  if (IsConstantLayer(node)) return value * factor;
+  if (!node.Is(ops::kReshape) && !node.Is(ops::kTranspose) && !node.Is(ops::kBatchMatMul))
+    return {};
+  for (int64_t i = 0; i < node.operands().size(); ++i) {
+    const Value scaled = ScaledAtLayer(node.operand(i), factor, reach - 1);
+    if (scaled) return Rebuild(node, node.operands().With(i, scaled));
+  }
+  return {};
+}
+
+// batch_matmul(move(layer(x)), y) * c -> batch_matmul(move(layer(x) * c), y): attention's scale
+Rewrite FuseDistantScale(const Node& node) {
+  constexpr int kReach = 6;
+  const Affine scaled = AsScaled(node.result());
+  if (scaled.base != node.operand(0) || IsConstantLayer(scaled.base.node()) ||
+      !IsModerateFactor(scaled.scale)) {
+    return Decline("it is not one factor, at a distance from a layer");
+  }
+  const Value result = ScaledAtLayer(scaled.base, scaled.scale, kReach);
+  if (!result) return Decline("no layer leads to it alone");
+  return result;
+}
+
 // c - layer(x) -> -layer(x) + c, both of which fuse
 Rewrite FuseSubtraction(const Node& sub) {
   const Value layer = sub.operand(1);
@@ -234,6 +262,7 @@ Rules FusionRules() {
   return {
       {"fuse-bias", {&ops::kAdd}, FuseBias},
       {"fuse-output-scale", {&ops::kMul, &ops::kDiv, &ops::kNeg}, FuseOutputScale},
+      {"fuse-distant-scale", {&ops::kMul, &ops::kDiv}, FuseDistantScale},
       {"fuse-subtraction", {&ops::kSub}, FuseSubtraction},
       {"fuse-channel-order", {&ops::kGather}, FuseChannelOrder},
       {"fuse-pad-into-conv", {&ops::kConv}, FusePadIntoConv},

@@ -208,6 +208,11 @@ CASES = {
     "ResizeNearestNeighbor": Case(
         resizes(raw.ResizeNearestNeighbor, lambda _: [13, 4]), floats(*IMAGES)
     ),
+    "ResizeBicubic": Case(resizes(raw.ResizeBicubic, lambda _: [13, 4]), floats(*IMAGES)),
+    "ResizeArea": Case(
+        lambda x: [raw.ResizeArea(images=x, size=[13, 4], align_corners=a) for a in (False, True)],
+        floats(*IMAGES),
+    ),
     "Resize any size": Case(
         resizes(raw.ResizeBilinear, lambda x: tf.shape(x)[1:3] * 2), floats(*ANY_SIZE)
     ),
