@@ -1,5 +1,6 @@
 #include "converter/tflite/reader.h"
 
+#include <algorithm>
 #include <set>
 
 #include "converter/source/format.h"
@@ -65,12 +66,13 @@ List<const fb::Operator*> NeededOperators(const EntryPoint& entry) {
   const auto is_needed = [&](int64_t index) {
     return needed.contains(index) && !given.contains(index);
   };
-  const List<const fb::Operator*> all = Items(entry.subgraph->operators());
+  List<const fb::Operator*> backwards = Items(entry.subgraph->operators());
+  std::reverse(backwards.begin(), backwards.end());
   List<const fb::Operator*> kept;
-  for (auto op = all.rbegin(); op != all.rend(); ++op) {
-    if (!Numbers((*op)->outputs()).Any(is_needed)) continue;
-    for (const int64_t index : Items((*op)->inputs())) needed.insert(index);
-    kept.push_back(*op);
+  for (const fb::Operator* op : backwards) {
+    if (!Numbers(op->outputs()).Any(is_needed)) continue;
+    for (const int64_t index : Items(op->inputs())) needed.insert(index);
+    kept.push_back(op);
   }
   return {kept.rbegin(), kept.rend()};
 }
