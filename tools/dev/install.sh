@@ -4,6 +4,8 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/liteconv
 VENV=$CACHE/venv
 BUILDIFIER_VERSION=v0.0.0-20240918101019-be1c24cc9a44
 BUILDIFIER=$CACHE/buildifier-$BUILDIFIER_VERSION/buildifier
+BAZEL_7_PREFIX=$CACHE/bazel-7.7.1
+BAZEL_7=${BAZEL_7:-$BAZEL_7_PREFIX/bin/bazel}
 
 install_packages() {
   # On other distributions that is left to the user.
@@ -23,7 +25,7 @@ install_packages() {
 install_build_packages() { install_packages $(grep -v '^#' "$ROOT/tools/packages.txt"); }
 
 install_check_packages() {
-  install_packages ca-certificates clang-format-16 clang-tidy-16 git python3-venv
+  install_packages ca-certificates clang-format-16 clang-tidy-16 git graphviz python3-venv
   [[ -x $BUILDIFIER ]] || command -v go >/dev/null || install_packages golang-go
 }
 
@@ -40,6 +42,15 @@ install_python() {
 install_buildifier() {
   [[ -x $BUILDIFIER ]] || GOBIN=$(dirname "$BUILDIFIER") \
     go install "github.com/bazelbuild/buildtools/buildifier@$BUILDIFIER_VERSION"
+}
+
+install_bazel_7() {
+  if command -v "$BAZEL_7" >/dev/null; then return; fi
+  if ! command -v micromamba >/dev/null; then
+    echo "Set BAZEL_7 to the path of Bazel 7, or install micromamba, which fetches it." >&2
+    return 1
+  fi
+  micromamba create --yes --quiet --prefix "$BAZEL_7_PREFIX" --channel conda-forge bazel=7.7.1 >&2
 }
 
 install_linters() {

@@ -11,7 +11,7 @@ select_files() {
     [[ -f $file ]] || continue
     case $file in
       *.cc | *.h) cpp+=("$file") ;;
-      *.bazel | *.bzl | WORKSPACE) starlark+=("$file") ;;
+      *.bazel | *.bzl | WORKSPACE | */WORKSPACE) starlark+=("$file") ;;
       */test_*.py | */conftest.py) python+=("$file") ;;
       *.py) python+=("$file") typed+=("$file") ;;
     esac
