@@ -5,6 +5,7 @@
 #include "converter/source/format.h"
 #include "converter/source/mapped_file.h"
 #include "converter/tensorflow/import.h"
+#include "converter/tflite/reader.h"
 #include "ir/text/parser.h"
 
 namespace liteconv {
@@ -21,7 +22,9 @@ Module ImportTextForm(const std::string& path, const ImportOptions& options) {
 
 Module ImportModel(const std::string& path, const ImportOptions& options) {
   const Format format = DetectFormat(path);
-  Require(format == Format::kSavedModel || (options.signature.empty() && options.tags.empty()),
+  const bool has_signatures = format == Format::kSavedModel || format == Format::kTflite;
+  Require((has_signatures || options.signature.empty()) &&
+              (format == Format::kSavedModel || options.tags.empty()),
           "--signature and --tags apply to a SavedModel, and this is none");
   switch (format) {
     case Format::kGraphDef:
@@ -37,13 +40,22 @@ Module ImportModel(const std::string& path, const ImportOptions& options) {
     case Format::kTflite:
       break;
   }
-  Refuse("this is a .tflite file already");
+  return tflite::Import(path, options);
+}
+
+ModelOutline OutlineModel(const std::string& path, const ImportOptions& options) {
+  const Format format = DetectFormat(path);
+  if (format == Format::kTextForm || format == Format::kTflite) return {};
+  if (format == Format::kOnnx) return onnx::Outline(path);
+  if (format == Format::kHlo) return hlo::Outline(path);
+  return tensorflow::Outline(path, format, options);
 }
 
 List<FormatOps> SupportedOps() {
   return {{"tensorflow", tensorflow::SupportedOps()},
           {"onnx", onnx::SupportedOps()},
-          {"hlo", hlo::SupportedOps()}};
+          {"hlo", hlo::SupportedOps()},
+          {"tflite", tflite::SupportedOps()}};
 }
 
 }  // namespace liteconv

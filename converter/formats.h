@@ -4,6 +4,7 @@
 #include <string>
 
 #include "converter/source/import_options.h"
+#include "converter/source/outline.h"
 #include "converter/source/supported_op.h"
 #include "ir/graph.h"
 
@@ -11,6 +12,9 @@ namespace liteconv {
 
 // Tells the format from the content.
 Module ImportModel(const std::string& path, const ImportOptions& options);
+
+// Empty for the text form and for .tflite.
+ModelOutline OutlineModel(const std::string& path, const ImportOptions& options);
 
 struct FormatOps {
   std::string format;

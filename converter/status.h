@@ -8,7 +8,7 @@
 
 namespace liteconv {
 
-// FailedPrecondition for a refusal and Internal for anything unforeseen, naming `file` either way.
+// FailedPrecondition for a refusal and Internal for anything unforeseen, naming `file` if any.
 absl::Status RunGuarded(const std::string& file, const std::function<void()>& work);
 
 template <typename Work>

@@ -118,16 +118,31 @@ std::unique_ptr<Graph> ImportEntry(const Program& program, const ImportOptions& 
   return graph;
 }
 
+Bytes MapModule(const std::string& path) {
+  const Bytes content = MapFile(path);
+  const std::string_view bare = UnwrapHlo(content.text());
+  return content.Sub(bare.data() - content.text().data(), std::ssize(bare));
+}
+
 }  // namespace
 
 Module Import(const std::string& path, const ImportOptions& options) {
-  const Bytes content = MapFile(path);
-  const std::string_view bare = UnwrapHlo(content.text());
-  ProtoFile file(content.Sub(bare.data() - content.text().data(), std::ssize(bare)),
-                 MappedFields());
+  ProtoFile file(MapModule(path), MappedFields());
   Module module;
   module.push_back(ImportEntry(Program(file, file.Parse<proto::HloModuleProto>()), options));
   return module;
+}
+
+ModelOutline Outline(const std::string& path) {
+  ProtoFile file(MapModule(path), MappedFields());
+  const Program program(file, file.Parse<proto::HloModuleProto>());
+  const Computation& entry = program.entry();
+  ModelOutline outline{NamesOf(Parameters(entry)), NamesOf(RootLeaves(entry))};
+  for (const Computation::Step& step : entry.steps) {
+    ++outline.ops[step.def->opcode()];
+    outline.tensors.push_back({step.def->name(), step.def->opcode()});
+  }
+  return outline;
 }
 
 List<SupportedOp> SupportedOps() { return OpTable().Supported(); }

@@ -214,6 +214,17 @@ Module Import(const std::string& path, const ImportOptions& options) {
   return graphs;
 }
 
+ModelOutline Outline(const std::string& path) {
+  const Model model(path);
+  ModelOutline outline{DeclaredInputs(model.graph()), NamesOf(model.graph().output())};
+  for (const proto::NodeProto& node : model.graph().node()) {
+    ++outline.ops[node.op_type()];
+    if (node.op_type() == "Constant") continue;
+    for (const std::string& name : node.output()) outline.tensors.push_back({name, node.op_type()});
+  }
+  return outline;
+}
+
 List<SupportedOp> SupportedOps() { return OpTable().Supported(); }
 
 }  // namespace liteconv::onnx

@@ -71,6 +71,12 @@ void OutputFile::Commit() {
   temporary_.clear();
 }
 
+void WriteFile(const std::string& path, std::string_view content) {
+  OutputFile file(path);
+  file.Write(0, content);
+  file.Commit();
+}
+
 void RemoveUnfinishedOutputOnInterrupt() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     // A signal that the caller ignores, as under nohup, stays ignored.

@@ -29,6 +29,8 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
+void WriteFile(const std::string& path, std::string_view content);
+
 // For a program's main(): makes SIGINT, SIGTERM and SIGHUP remove the unfinished file first.
 void RemoveUnfinishedOutputOnInterrupt();
 

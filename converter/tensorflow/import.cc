@@ -146,6 +146,39 @@ Module ImportGraphDef(const std::string& path, ProtoEncoding encoding,
   return ImportGraphs(model, {InferInterface(model.tree, options)}, options);
 }
 
+// The candidates for inputs are the placeholders, and for outputs the nodes that nothing reads.
+ModelOutline OutlineGraph(const proto::GraphDef& graph) {
+  ModelOutline outline;
+  std::set<std::string_view> read;
+  for (const proto::NodeDef& node : graph.node()) {
+    for (const std::string& input : node.input()) read.insert(TensorName(input).node);
+  }
+  for (const proto::NodeDef& node : graph.node()) {
+    ++outline.ops[node.op()];
+    if (node.op() == "Const" || node.op() == "NoOp") continue;
+    outline.tensors.push_back({node.name(), node.op()});
+    if (node.op().starts_with("Placeholder")) {
+      outline.inputs.push_back(node.name());
+    } else if (!read.contains(node.name())) {
+      outline.outputs.push_back(node.name());
+    }
+  }
+  for (const proto::FunctionDef& function : graph.library().function()) {
+    for (const proto::NodeDef& node : function.node_def()) ++outline.ops[node.op()];
+  }
+  return outline;
+}
+
+ModelOutline OutlineMetaGraph(const proto::MetaGraphDef& meta_graph, const std::string& wanted) {
+  ModelOutline outline = OutlineGraph(meta_graph.graph_def());
+  const List<const SignatureEntry*> entries = ChooseSignatures(meta_graph, wanted);
+  if (entries.empty()) return outline;
+  outline.inputs = outline.outputs = {};
+  for (const auto& input : entries[0]->value().inputs()) outline.inputs.push_back(input.key());
+  for (const auto& output : entries[0]->value().outputs()) outline.outputs.push_back(output.key());
+  return outline;
+}
+
 }  // namespace
 
 Module Import(const std::string& path, Format format, const ImportOptions& options) {
@@ -153,6 +186,17 @@ Module Import(const std::string& path, Format format, const ImportOptions& optio
   return ImportGraphDef(
       path, format == Format::kTextGraphDef ? ProtoEncoding::kText : ProtoEncoding::kBinary,
       options);
+}
+
+ModelOutline Outline(const std::string& path, Format format, const ImportOptions& options) {
+  const bool is_saved = format == Format::kSavedModel;
+  const std::string name = is_saved ? SavedModelFile(path) : path;
+  const bool is_text = is_saved ? name.ends_with(".pbtxt") : format == Format::kTextGraphDef;
+  const auto encoding = is_text ? ProtoEncoding::kText : ProtoEncoding::kBinary;
+  ProtoFile file(MapFile(name), {"tensor_content"});
+  if (!is_saved) return OutlineGraph(file.Parse<proto::GraphDef>(encoding));
+  return OutlineMetaGraph(ChooseMetaGraph(file.Parse<proto::SavedModel>(encoding), options.tags),
+                          options.signature);
 }
 
 List<SupportedOp> SupportedOps() { return OpTable().Supported(); }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <filesystem>
 #include <iostream>
 #include <map>
 
@@ -10,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "converter/formats.h"
+#include "tools/cli/reports.h"
 
 namespace liteconv::cli {
 namespace {
@@ -30,16 +32,6 @@ absl::StatusOr<InputShape> ParseShape(const std::string& flag) {
     shape.sizes.push_back(size);
   }
   return shape;
-}
-
-std::string Count(int64_t count, std::string_view noun) {
-  return Cat(count, ' ', noun, count == 1 ? "" : "s");
-}
-
-std::string Size(int64_t bytes) {
-  const auto size = static_cast<double>(bytes);
-  return size < 1e6 ? absl::StrFormat("%.1f kB", size / 1e3)
-                    : absl::StrFormat("%.1f MB", size / 1e6);
 }
 
 void ShowCalibration(int64_t done, int64_t total) {
@@ -66,12 +58,12 @@ absl::Status Choose(std::string_view flag, const std::string& text,
       Cat(flag, " is one of ", Join(names, ", "), ", not ", Quote(text), Suggestion(text, names)));
 }
 
+}  // namespace
+
 int Flush() {
   return std::cout.flush() ? kSuccess
                            : Fail(absl::UnavailableError("cannot write to standard output"));
 }
-
-}  // namespace
 
 int Fail(const absl::Status& status) {
   std::cerr << "liteconv: error: " << status.message() << '\n';
@@ -115,12 +107,10 @@ int ConvertCommand(const std::string& model, const std::string& output, const Mo
   if (!options.ok()) return Fail(options.status());
   const absl::StatusOr<ConvertSummary> summary = Convert(model, output, *options);
   if (!summary.ok()) return Fail(summary.status());
-  int64_t ops = 0;
-  for (const auto& [name, count] : summary->ops) ops += count;
   const int64_t transposes = summary->ops.contains("TRANSPOSE") ? summary->ops.at("TRANSPOSE") : 0;
-  std::cout << output << ": " << Count(ops, "op") << " (" << Count(transposes, "transpose") << "), "
-            << Size(summary->bytes) << ", runtime " << summary->min_runtime_version
-            << " or later\n";
+  std::cout << output << ": " << Count(Total(summary->ops), "op") << " ("
+            << Count(transposes, "transpose") << "), " << Size(summary->bytes) << ", runtime "
+            << summary->min_runtime_version << " or later\n";
   for (const std::string& note : summary->notes) std::cout << note << '\n';
   return kSuccess;
 }
@@ -132,6 +122,29 @@ int OptCommand(const std::string& model, const List<std::string>& passes, const 
   if (!text.ok()) return Fail(text.status());
   std::cout << *text;
   return Flush();
+}
+
+int RunCommand(const std::string& model, const std::string& samples, const std::string& output,
+               const ModelFlags& flags) {
+  const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
+  if (!options.ok()) return Fail(options.status());
+  const absl::StatusOr<int64_t> runs = RunModel(model, samples, output, *options);
+  if (!runs.ok()) return Fail(runs.status());
+  std::cout << output << ": " << Count(*runs, "run") << " of liteconv's evaluator\n";
+  return kSuccess;
+}
+
+int InspectCommand(const std::string& model, bool as_json, const std::string& svg,
+                   const ModelFlags& flags) {
+  if (std::error_code missing; std::filesystem::equivalent(model, svg, missing))
+    return Fail(Wrong("--svg would overwrite the model; choose another name"));
+  const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
+  if (!options.ok()) return Fail(options.status());
+  const absl::StatusOr<Inspection> inspection = Inspect(model, *options);
+  if (!inspection.ok()) return Fail(inspection.status());
+  std::cout << (as_json ? ToJson(model, *inspection) : ToText(model, *inspection));
+  const absl::Status drawn = svg.empty() ? absl::OkStatus() : WriteSvg(*inspection, svg);
+  return drawn.ok() ? Flush() : Fail(drawn);
 }
 
 int OpsCommand(const std::string& format) {

@@ -21,11 +21,23 @@ struct ModelFlags {
 
 int ConvertCommand(const std::string& model, const std::string& output, const ModelFlags& flags);
 int OptCommand(const std::string& model, const List<std::string>& passes, const ModelFlags& flags);
+int RunCommand(const std::string& model, const std::string& samples, const std::string& output,
+               const ModelFlags& flags);
+int InspectCommand(const std::string& model, bool as_json, const std::string& svg,
+                   const ModelFlags& flags);
 // An empty `format` means all.
 int OpsCommand(const std::string& format);
 
 // Prints the error and returns its exit status.
 int Fail(const absl::Status& status);
+// Success, unless standard output could not be written.
+int Flush();
 absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags);
+
+// A mistake in the command line.
+template <typename... Parts>
+absl::Status Wrong(const Parts&... parts) {
+  return absl::InvalidArgumentError(Cat(parts...));
+}
 
 }  // namespace liteconv::cli

@@ -2,7 +2,10 @@
 #include <CLI/CLI.hpp>
 
 #include "converter/support/output_file.h"
+#include "tools/cli/check_command.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/tflite_convert_flags.h"
+#include "tools/cli/version.h"
 
 namespace liteconv::cli {
 namespace {
@@ -13,16 +16,21 @@ void AddList(CLI::App& command, const std::string& flag, std::vector<std::string
   command.add_option(flag, list, help)->delimiter(',')->allow_extra_args(false)->option_text(value);
 }
 
-void AddModelFlags(CLI::App& command, ModelFlags& flags) {
+void AddImportFlags(CLI::App& command, ModelFlags& flags) {
   ConvertOptions& options = flags.options;
   AddList(command, "--inputs", options.import.inputs, "A,B", "Cut the graph at these inputs");
   AddList(command, "--outputs", options.import.outputs, "C,D", "Cut the graph at these outputs");
   command.add_option("--shape", flags.shapes, "An input's shape; ? leaves a size dynamic")
       ->allow_extra_args(false)
       ->option_text("NAME=1,?,3");
-  command.add_option("--signature", options.import.signature, "Only this SavedModel signature")
+  command.add_option("--signature", options.import.signature, "Only this signature")
       ->option_text("KEY");
   AddList(command, "--tags", options.import.tags, "A,B", "The SavedModel's tags (default: serve)");
+}
+
+void AddModelFlags(CLI::App& command, ModelFlags& flags) {
+  ConvertOptions& options = flags.options;
+  AddImportFlags(command, flags);
   command.add_option("--target", flags.target, "cpu (default), gpu or micro")->option_text("NAME");
   command.add_option("--runtime", flags.runtime, "The oldest runtime that has to load the model")
       ->option_text("VERSION");
@@ -31,7 +39,10 @@ void AddModelFlags(CLI::App& command, ModelFlags& flags) {
           "Print the graph after this pass, \"import\" or \"all\"");
 }
 
-void AddQuantizeFlags(CLI::App& command, ModelFlags& flags) {
+void AddConvertFlags(CLI::App& command, ModelFlags& flags) {
+  AddModelFlags(command, flags);
+  command.add_flag("--channels-last", flags.options.channels_last,
+                   "Make channels-first image inputs and outputs channels-last");
   QuantizeOptions& options = flags.options.quantize;
   command.add_option("--quantize", flags.quantize, "float16, dynamic, int8 or int16x8")
       ->option_text("MODE");
@@ -42,50 +53,128 @@ void AddQuantizeFlags(CLI::App& command, ModelFlags& flags) {
   AddList(command, "--keep-float", options.keep_float, "GLOB", "Do not quantize these nodes");
 }
 
+void AddText(CLI::App& command, const std::string& flag, std::string& text,
+             const std::string& value, const std::string& help) {
+  // An unset shell variable must not switch a check off.
+  const auto is_set = [](const std::string& typed) { return typed.empty() ? "it is empty" : ""; };
+  command.add_option(flag, text, help)->option_text(value)->check(is_set);
+}
+
+void AddCheckFlags(CLI::App& command, CheckFlags& flags) {
+  command.add_option("MODEL", flags.models, "Source models or .tflite files")->required();
+  AddText(command, "--expect", flags.expect, "IO.npz",
+          "Inputs, and the outputs that they must give");
+  AddText(command, "--tolerance", flags.tolerance, "FRACTION", "The error that --expect allows");
+  AddText(command, "--max-size", flags.max_size, "4MB", "The largest file allowed");
+  AddList(command, "--max-op", flags.max_ops, "OP=N", "How often an op may occur");
+  AddText(command, "--baseline", flags.baseline, "OLD.tflite", "Fail if the interface differs");
+  AddText(command, "--litert-library", flags.litert_library, "PATH",
+          "Compute values with this libLiteRt.so");
+  AddText(command, "--junit", flags.junit, "FILE", "Write the results as JUnit XML");
+  AddText(command, "--json", flags.json, "FILE", "Write the results as JSON");
+}
+
+// They stay out of the help.
+void AddTfliteConvertFlags(CLI::App& command) {
+  for (const ForeignFlag& flag : TfliteConvertFlags())
+    (flag.takes_value ? command.add_option(flag.name) : command.add_flag(flag.name))->group("");
+}
+
+ForeignValues GivenTfliteConvertFlags(const CLI::App& command) {
+  ForeignValues given;
+  for (const ForeignFlag& flag : TfliteConvertFlags()) {
+    const CLI::Option& option = *command.get_option(flag.name);
+    if (option.empty() || !(flag.takes_value || option.as<bool>())) continue;
+    given[flag.name] = flag.takes_value ? option.results().back() : "";
+  }
+  return given;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Converts TensorFlow, ONNX and JAX models to .tflite.", "liteconv");
   app.require_subcommand(0, 1);
+  app.set_version_flag("--version", Cat("liteconv ", kVersion));
+  app.footer(
+      "Examples:\n"
+      "  liteconv convert model.onnx -o model.tflite --verify\n"
+      "  liteconv inspect frozen.pb\n"
+      "  liteconv check model.tflite --max-size 4MB");
   std::string model;
   std::string output;
   std::string format;
+  std::string samples;
+  std::string svg;
+  bool as_json = false;
   std::vector<std::string> passes;
   ModelFlags flags;
+  CheckFlags check_flags;
+  ForeignValues foreign;
 
   CLI::App& convert = *app.add_subcommand("convert", "Write a model as a .tflite file");
-  convert.add_option("MODEL", model, "A model file, or a SavedModel's folder")->required();
-  convert.add_option("-o,--output", output, "The file to write")
-      ->required()
-      ->option_text("OUT.tflite");
-  convert.add_flag("--channels-last", flags.options.channels_last,
-                   "Make channels-first image inputs and outputs channels-last");
-  convert
-      .add_option("--c-array", flags.options.c_array,
-                  "For micro: also write the model and its op resolver as C")
-      ->option_text("OUT.h");
-  AddModelFlags(convert, flags);
-  AddQuantizeFlags(convert, flags);
+  convert.add_option("MODEL", model, "A model file, or a SavedModel's folder");
+  AddText(convert, "-o,--output", output, "OUT.tflite", "The file to write");
+  convert.add_flag("--verify", flags.options.verify,
+                   "Check the file's values against the source's");
+  AddText(convert, "--c-array", flags.options.c_array, "OUT.h",
+          "For micro: also write the model and its op resolver as C");
+  AddConvertFlags(convert, flags);
+  AddTfliteConvertFlags(convert);
   convert.footer(
+      "The flags of tflite_convert, such as --output_file, work too.\n\n"
       "Examples:\n"
       "  liteconv convert saved_model/ -o model.tflite\n"
       "  liteconv convert frozen.pb -o model.tflite --inputs image --shape image=1,224,224,3");
+
+  CLI::App& check = *app.add_subcommand("check", "Convert, verify and apply budgets, for CI");
+  AddCheckFlags(check, check_flags);
+  AddConvertFlags(check, flags);
+  check.footer(
+      "Examples:\n"
+      "  liteconv check models/*.onnx --max-size 4MB --max-op TRANSPOSE=2 --junit report.xml\n"
+      "  liteconv check model.tflite --expect answers.npz --baseline released.tflite");
+
+  CLI::App& inspect = *app.add_subcommand("inspect", "Show a model's interface, ops and costs");
+  inspect.add_option("MODEL", model, "A source model or a .tflite file")->required();
+  inspect.add_flag("--json", as_json, "Print JSON");
+  AddText(inspect, "--svg", svg, "FILE", "Draw the graph, with Graphviz");
+  AddConvertFlags(inspect, flags);
+  inspect.footer("Example:\n  liteconv inspect model.onnx --channels-last --svg model.svg");
+
+  CLI::App& run = *app.add_subcommand("run", "Evaluate a model on the arrays of an .npz file");
+  run.add_option("MODEL", model, "A source model or a .tflite file")->required();
+  run.add_option("--samples", samples, "The inputs, by name")->required()->option_text("IN.npz");
+  run.add_option("-o,--output", output, "The file to write")->required()->option_text("OUT.npz");
+  AddImportFlags(run, flags);
+  run.footer("Example:\n  liteconv run model.tflite --samples inputs.npz -o outputs.npz");
 
   CLI::App& opt = *app.add_subcommand("opt", "Run passes on a model and print it in the text form");
   opt.add_option("FILE", model, "A file in the text form, or any model")->required();
   AddList(opt, "--passes", passes, "A,B", "The passes to run, in order");
   AddModelFlags(opt, flags);
+  opt.footer("Example:\n  liteconv opt model.onnx --passes simplify,raise");
 
   CLI::App& ops = *app.add_subcommand("ops", "List the ops that liteconv reads");
   ops.add_option("--format", format, "Only those of this format")->option_text("NAME");
+  ops.footer("Example:\n  liteconv ops --format onnx");
 
   try {
     app.parse(argc, argv);
+    foreign = GivenTfliteConvertFlags(convert);
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
     return Fail(absl::InvalidArgumentError(Cat(error.what(), "; see --help")));
   }
   RemoveUnfinishedOutputOnInterrupt();
-  if (convert) return ConvertCommand(model, output, flags);
+  if (convert) {
+    absl::Status status = TranslateFlags(foreign, model, output, flags);
+    if (model.empty()) status.Update(Wrong("MODEL is required; see --help"));
+    if (output.empty()) status.Update(Wrong("--output is required; see --help"));
+    return status.ok() ? ConvertCommand(model, output, flags) : Fail(status);
+  }
+  if (check) return CheckCommand(check_flags, flags);
+  if (inspect) return InspectCommand(model, as_json, svg, flags);
+  if (run) return RunCommand(model, samples, output, flags);
   if (opt) return OptCommand(model, List<std::string>::From(passes), flags);
   if (ops) return OpsCommand(format);
   std::cerr << app.help();

@@ -1,0 +1,82 @@
+#include "converter/check/recorded.h"
+
+#include "converter/numpy/samples.h"
+#include "ir/axes.h"
+
+namespace liteconv {
+namespace {
+
+const Tensor* ArrayFor(const List<NamedTensor>& arrays, const std::string& name) {
+  for (const NamedTensor& array : arrays) {
+    if (array.name == name || arrays.size() == 1) return &array.tensor;
+  }
+  return nullptr;
+}
+
+// A dynamic first axis need not be a batch, so an array that fits as it is must not be cut in rows.
+Type FittedTo(const Tensor* array, const Type& type) {
+  if (array == nullptr || array->count() == 0) return type;
+  const Type whole{type.dtype, ToDims(array->sizes())};
+  return AreCompatible(type, whole) ? whole : type;
+}
+
+Type TypeFor(const List<NamedTensor>& arrays, const tflite::TensorSummary& port) {
+  const std::optional<DType> dtype = ParseDType(port.dtype);
+  Require(dtype.has_value(), Quote(port.name), " is ", port.dtype, ", which liteconv cannot hold");
+  const Tensor* array = ArrayFor(arrays, port.name);
+  const bool is_real = port.scale && array != nullptr && IsFloat(array->dtype());
+  const Dims shape =
+      port.shape.Map([](int64_t size) { return size < 0 ? Dim::Symbol("N") : Dim(size); });
+  return FittedTo(array, {is_real ? DType::kF32 : *dtype, shape});
+}
+
+Tensor Stack(const List<Tensor>& tensors, const std::string& name) {
+  std::string bytes;
+  for (const Tensor& tensor : tensors) {
+    Require(tensor.sizes() == tensors[0].sizes(), "the shape of output ", Quote(name),
+            " differs between samples; run them one at a time");
+    bytes += tensor.bytes().text();
+  }
+  return {tensors[0].dtype(), Ints{tensors.size()} + tensors[0].sizes(),
+          Bytes::Own(std::move(bytes))};
+}
+
+}  // namespace
+
+int64_t RunOnFile(const Graph& graph, const std::string& samples, const std::string& destination) {
+  bool is_stacked = false;
+  const auto read = [&] {
+    const List<NamedTensor> arrays = ReadArrays(samples);
+    Graph ports("");
+    for (const Node* input : graph.inputs()) {
+      const Tensor* array = ArrayFor(arrays, input->name());
+      ports.AddInput(input->name(), FittedTo(array, input->type()));
+      is_stacked = is_stacked || (array != nullptr && array->rank() > input->type().rank());
+    }
+    return ToSamples(arrays, ports.inputs(), false);
+  };
+  const Runs runs = EvaluateAll(graph, InContext([&] { return "--samples " + samples; }, read));
+  WriteArrays(destination, Range(graph.outputs().size()).Map([&](int64_t k) {
+    const std::string& name = graph.outputs()[k]->name();
+    const List<Tensor> column = runs.Map([k](const List<Tensor>& run) { return run[k]; });
+    return NamedTensor{name, is_stacked || runs.size() > 1 ? Stack(column, name) : column[0]};
+  }));
+  return runs.size();
+}
+
+Reference ReadReference(const std::string& path, const tflite::SignatureSummary& signature) {
+  const List<NamedTensor> arrays = ReadArrays(path);
+  Graph ports("");
+  Graph results("");
+  for (const tflite::TensorSummary& input : signature.inputs)
+    ports.AddInput(input.name, TypeFor(arrays, input));
+  for (const tflite::TensorSummary& output : signature.outputs)
+    results.AddOutput(output.name, results.AddInput(output.name, TypeFor(arrays, output)));
+  const Runs runs = ToSamples(arrays, ports.inputs() + results.outputs(), false);
+  const int64_t split = signature.inputs.size();
+  return {runs.Map([&](const List<Tensor>& run) { return run.Sub(0, split); }),
+          runs.Map([&](const List<Tensor>& run) { return run.Sub(split); }),
+          NamesOf(ports.inputs()), NamesOf(results.outputs())};
+}
+
+}  // namespace liteconv

@@ -1,0 +1,16 @@
+// Runs whose inputs, and perhaps outputs, are in a user's .npz file.
+#pragma once
+
+#include "converter/check/reference.h"
+#include "converter/tflite/summary.h"
+
+namespace liteconv {
+
+// Writes the graph's outputs for the inputs in `samples`, and returns the number of runs.
+int64_t RunOnFile(const Graph& graph, const std::string& samples, const std::string& destination);
+
+// The inputs and outputs of a signature, without tolerances. Floats stay floats where the model has
+// quantized integers.
+Reference ReadReference(const std::string& path, const tflite::SignatureSummary& signature);
+
+}  // namespace liteconv

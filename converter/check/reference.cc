@@ -1,0 +1,126 @@
+#include "converter/check/reference.h"
+
+#include <cmath>
+
+#include "converter/support/parallel.h"
+#include "ir/axes.h"
+#include "ir/evaluator.h"
+
+namespace liteconv {
+namespace {
+
+// What dynamic sizes become.
+struct Trial {
+  int64_t batch, other;
+};
+
+// The second run has no negative value, for the sake of logarithms and roots.
+Runs SeededInputs(const Graph& graph, Trial trial) {
+  constexpr int64_t kMostElements = int64_t{1} << 26;
+  Dims batches;
+  for (const Node* input : graph.inputs()) {
+    if (!input->shape().empty()) batches.push_back(input->shape()[0]);
+  }
+  Runs runs(2);
+  uint64_t seed = 1;
+  for (const Node* input : graph.inputs()) {
+    const Ints sizes = input->shape().Map([&](Dim dim) {
+      return dim.is_static() ? dim.size() : batches.Contains(dim) ? trial.batch : trial.other;
+    });
+    Require(ElementCount(sizes) <= kMostElements, "input ", Quote(input->name()), " is too large");
+    const DType dtype = input->type().dtype;
+    runs[0].push_back(RandomTensor(dtype, sizes, seed++));
+    const List<double> values = RandomTensor(dtype, sizes, seed++).values<double>();
+    runs[1].push_back(Tensor::Of(dtype, sizes, values.Map([](double x) { return std::abs(x); })));
+  }
+  return runs;
+}
+
+Reference RecordOnSeededInputs(const Graph& graph) {
+  std::string cause;
+  for (const Trial trial : {Trial{2, 32}, Trial{1, 224}, Trial{1, 1}}) {
+    try {
+      return RecordReference(graph, SeededInputs(graph, trial));
+    } catch (const Refusal& refusal) {
+      if (cause.empty()) cause = refusal.what();
+    }
+  }
+  Refuse("the source does not run on seeded inputs: ", cause,
+         "; if its sizes are dynamic, fix them with --shape");
+}
+
+}  // namespace
+
+Difference Reference::DifferenceOf(const Runs& actual) const {
+  List<std::string> all;
+  List<std::string> wrong;
+  for (int64_t k = 0; k < output_names.size(); ++k) {
+    const auto column = [k](const List<Tensor>& run) { return run[k]; };
+    const Tolerance tolerance = fixed_fraction ? Tolerance{*fixed_fraction} : tolerances[k];
+    const Difference difference =
+        Compare(actual.Map(column), outputs.Map(column), tolerance, finite_only);
+    all.push_back(Cat("output ", Quote(output_names[k]), ": ", difference.text));
+    if (!difference.is_tolerable) wrong.push_back(all.back());
+  }
+  return {wrong.empty(), Join(wrong.empty() ? all : wrong, "; ")};
+}
+
+List<std::string> NamesOf(const List<Node*>& nodes) {
+  return nodes.Map([](const Node* node) { return node->name(); });
+}
+
+Runs EvaluateAll(const Graph& graph, const Runs& inputs) {
+  Runs outputs(inputs.size());
+  ParallelFor(inputs.size(), [&](int64_t i) { outputs[i] = Evaluate(graph, inputs[i]); });
+  return outputs;
+}
+
+Reference RecordReference(const Graph& graph, const Runs& inputs) {
+  if (inputs.empty()) return RecordOnSeededInputs(graph);
+  return {inputs,
+          EvaluateAll(graph, inputs),
+          NamesOf(graph.inputs()),
+          NamesOf(graph.outputs()),
+          TolerancesOf(graph),
+          std::nullopt,
+          true};
+}
+
+// Rewriting is cheap and evaluating is not, so this bisects the steps, redoing them for each trial.
+std::string BlameRewrite(const std::function<std::unique_ptr<Graph>()>& import,
+                         const Pipeline& pipeline, PassOptions options,
+                         const Reference& reference) {
+  constexpr int64_t kNoStep = -1;
+  List<std::string> steps;
+  const auto difference_after = [&](int64_t wanted) {
+    Difference difference{true};
+    steps.clear();
+    const auto step = [&](std::string name, const Graph& graph) {
+      if (steps.size() == wanted)
+        difference = reference.DifferenceOf(EvaluateAll(graph, reference.inputs));
+      steps.push_back(std::move(name));
+    };
+    options.after_rule = [&](std::string_view rule, const Graph& graph) {
+      step(Cat("the rule ", rule, " changed the values (try --disable ", rule, ')'), graph);
+    };
+    options.after_pass = [&](std::string_view pass, const Graph& graph) {
+      step(Cat("the pass ", pass, " changed the values"), graph);
+    };
+    pipeline(*import(), options);
+    return difference;
+  };
+  difference_after(kNoStep);
+  int64_t good = kNoStep;
+  int64_t bad = steps.size() - 1;
+  Difference found = difference_after(bad);
+  if (found.is_tolerable) return "";
+  while (bad - good > 1) {
+    const int64_t middle = (good + bad) / 2;
+    const Difference difference = difference_after(middle);
+    (difference.is_tolerable ? good : bad) = middle;
+    if (!difference.is_tolerable) found = difference;
+  }
+  return Cat(steps[bad], ": ", found.text);
+}
+
+}  // namespace liteconv

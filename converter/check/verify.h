@@ -1,0 +1,16 @@
+// Holds a written file against the source that it came from.
+#pragma once
+
+#include "converter/check/runner.h"
+#include "converter/convert.h"
+
+namespace liteconv {
+
+// What post-training quantization may cost.
+Tolerance ToleranceOf(QuantizeMode mode);
+
+// Says how well they agree. If they do not, refuses and names the step that changed the values.
+std::string VerifyModel(const std::string& source, TfliteRunner& written,
+                        const ConvertOptions& options);
+
+}  // namespace liteconv

@@ -1,0 +1,62 @@
+#include "converter/inspect/transposes.h"
+
+#include "absl/container/flat_hash_set.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
+
+namespace liteconv {
+namespace {
+
+// Empty if a transpose could pass the node.
+std::string Obstacle(const Node& node) {
+  const Op& op = node.op();
+  const std::string what = Cat(op.name, ' ', Quote(node.name()));
+  if (node.Is(ops::kInput) || node.Is(ops::kOutput)) return what + " is the model's interface";
+  if (node.Is(ops::kReshape)) return what + " depends on the order of elements";
+  if (node.Is(ops::kTranspose)) return what + " has another permutation or other users";
+  if (op.Has(kLayoutSensitive) || !(op.Has(kPermutable) || op.Has(kElementwise)))
+    return what + " needs its layout";
+  if (node.type().rank() != node.operand(0).rank() && !op.Has(kElementwise))
+    return what + " changes the rank";
+  return "";
+}
+
+List<const Node*> Producers(const Node& node) {
+  return node.operands()
+      .Filter([](Value operand) { return !IsWeight(operand); })
+      .Map([](Value operand) -> const Node* { return &operand.node(); });
+}
+
+List<const Node*> Users(const Node& node) {
+  return node.result().uses().Map([](Use use) -> const Node* { return use.user; });
+}
+
+std::string NearestObstacle(const Node& transpose, List<const Node*> (*neighbours)(const Node&)) {
+  List<const Node*> queue = neighbours(transpose);
+  absl::flat_hash_set<const Node*> seen;
+  for (int64_t i = 0; i < queue.size(); ++i) {
+    const Node* node = queue[i];
+    if (!seen.insert(node).second) continue;
+    if (std::string obstacle = Obstacle(*node); !obstacle.empty()) return obstacle;
+    for (const Node* next : neighbours(*node)) queue.push_back(next);
+  }
+  return "its operand is too large to transpose while converting";
+}
+
+}  // namespace
+
+List<SurvivingTranspose> ExplainTransposes(const Graph& graph) {
+  return graph.InOrder()
+      .Filter([](const Node* node) { return node->Is(ops::kTranspose); })
+      .Map([&](const Node* node) {
+        return SurvivingTranspose{graph.name(),
+                                  node->name(),
+                                  node->operand(0).type(),
+                                  (*node)[kPerm],
+                                  NearestObstacle(*node, Producers),
+                                  NearestObstacle(*node, Users)};
+      });
+}
+
+}  // namespace liteconv

@@ -1,0 +1,21 @@
+// Why the transposes of an optimised graph are still there.
+#pragma once
+
+#include <string>
+
+#include "ir/graph.h"
+
+namespace liteconv {
+
+struct SurvivingTranspose {
+  std::string signature, node;
+  // Of its operand.
+  Type type;
+  Ints perm;
+  // What stops it from moving towards the inputs, and towards the outputs.
+  std::string before, after;
+};
+
+List<SurvivingTranspose> ExplainTransposes(const Graph& graph);
+
+}  // namespace liteconv

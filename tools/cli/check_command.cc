@@ -1,0 +1,81 @@
+#include "tools/cli/check_command.h"
+
+#include <filesystem>
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "converter/status.h"
+#include "converter/support/output_file.h"
+#include "tools/cli/reports.h"
+
+namespace liteconv::cli {
+namespace {
+
+std::optional<int64_t> ParseSize(const std::string& text) {
+  const std::map<std::string, double> units = {{"", 1},         {"b", 1},       {"kb", 1e3},
+                                               {"mb", 1e6},     {"gb", 1e9},    {"kib", 0x1p10},
+                                               {"mib", 0x1p20}, {"gib", 0x1p30}};
+  const size_t end = std::min(text.find_first_not_of("0123456789. "), text.size());
+  const auto unit = units.find(absl::AsciiStrToLower(text.substr(end)));
+  double number = 0;
+  if (unit == units.end() || !absl::SimpleAtod(text.substr(0, end), &number)) return std::nullopt;
+  return static_cast<int64_t>(std::min(number * unit->second + 1e-3, 0x1p62));
+}
+
+absl::Status ParseBudgets(const CheckFlags& check, CheckOptions& options) {
+  if (!check.max_size.empty()) {
+    options.max_bytes = ParseSize(check.max_size);
+    if (!options.max_bytes)
+      return Wrong("--max-size ", Quote(check.max_size), " is not like 4MB, 512KiB or 100000");
+  }
+  for (const std::string& flag : check.max_ops) {
+    const size_t equals = flag.rfind('=');
+    int64_t most = 0;
+    if (equals == std::string::npos || !absl::SimpleAtoi(flag.substr(equals + 1), &most) ||
+        most < 0)
+      return Wrong("--max-op ", Quote(flag), " is not like TRANSPOSE=0");
+    if (!options.max_ops.emplace(flag.substr(0, equals), most).second)
+      return Wrong("--max-op names ", Quote(flag.substr(0, equals)), " twice");
+  }
+  if (check.tolerance.empty()) return absl::OkStatus();
+  double& tolerance = options.tolerance.emplace();
+  if (!absl::SimpleAtod(check.tolerance, &tolerance) || !(tolerance >= 0 && tolerance < 1))
+    return Wrong("--tolerance ", Quote(check.tolerance), " is not a fraction like 0.01");
+  return check.expect.empty() ? Wrong("--tolerance needs --expect") : absl::OkStatus();
+}
+
+// `check --json a.onnx b.onnx` takes a model for the report's name.
+absl::Status RequireReportName(std::string_view flag, const std::string& path) {
+  const List<std::string> inputs = {".tflite", ".onnx", ".pb", ".pbtxt", ".npz"};
+  if (!inputs.Contains(std::filesystem::path(path).extension())) return absl::OkStatus();
+  return Wrong(flag, " names the report to write, and would overwrite ", Quote(path));
+}
+
+}  // namespace
+
+int CheckCommand(const CheckFlags& check, const ModelFlags& flags) {
+  const absl::StatusOr<ConvertOptions> convert = ToOptions(flags);
+  if (!convert.ok()) return Fail(convert.status());
+  CheckOptions options{.convert = *convert,
+                       .expect = check.expect,
+                       .baseline = check.baseline,
+                       .litert_library = check.litert_library};
+  absl::Status status = ParseBudgets(check, options);
+  status.Update(RequireReportName("--junit", check.junit));
+  status.Update(RequireReportName("--json", check.json));
+  if (!status.ok()) return Fail(status);
+
+  const auto reports = CheckModels(List<std::string>::From(check.models), options);
+  if (!reports.ok()) return Fail(reports.status());
+  std::cout << ToText(*reports);
+  if (!check.junit.empty())
+    status.Update(RunGuarded("--junit", [&] { WriteFile(check.junit, ToJunit(*reports)); }));
+  if (!check.json.empty())
+    status.Update(RunGuarded("--json", [&] { WriteFile(check.json, ToJson(*reports)); }));
+  if (!status.ok()) return Fail(status);
+  const bool passed = reports->All([](const CheckReport& each) { return each.failures() == 0; });
+  return passed ? Flush() : kRefused;
+}
+
+}  // namespace liteconv::cli

@@ -1,0 +1,139 @@
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "converter/check/baseline.h"
+#include "converter/support/text.h"
+#include "tools/cli/reports.h"
+
+namespace liteconv::cli {
+namespace {
+
+std::string Indented(const std::string& message, int indent) {
+  return absl::StrReplaceAll(Printable(message, true), {{"\n", '\n' + std::string(indent, ' ')}});
+}
+
+std::string Row(const std::string& label, const std::string& value) {
+  return absl::StrFormat("  %-14s %s\n", label, Printable(value));
+}
+
+std::string Counts(const std::map<std::string, int64_t>& counts) {
+  List<std::string> parts;
+  for (const auto& [name, count] : counts) parts.push_back(Cat(name, ' ', count));
+  return Cat(Total(counts), parts.empty() ? "" : ": ", Join(parts, ", "));
+}
+
+std::string DescribeFile(const tflite::FileSummary& file) {
+  std::string text;
+  for (const tflite::SignatureSummary& signature : file.signatures) {
+    text += Row("signature", Quote(signature.key));
+    for (const auto& input : signature.inputs) text += Row("  input", DescribePort(input));
+    for (const auto& output : signature.outputs) text += Row("  output", DescribePort(output));
+  }
+  text += Row("ops", Counts(file.ops)) + Row("tensors", Counts(file.tensor_types)) +
+          Row("size", Cat(Size(file.bytes), ", of which ", Size(file.weight_bytes), " weights")) +
+          Row("multiply-adds", Cat(file.multiply_adds)) +
+          Row("peak memory", Cat("about ", Size(file.peak_memory_bytes), " of activations")) +
+          Row("runtime", file.min_runtime_version.empty() ? "not stated"
+                                                          : file.min_runtime_version + " or later");
+  for (const tflite::MetadataEntry& entry : file.metadata)
+    text += Row("metadata", Cat(Quote(entry.name), ", ", Count(entry.bytes.size(), "byte")));
+  return text;
+}
+
+std::string DescribeOutline(const ModelOutline& outline) {
+  constexpr int64_t kMostListed = 200;
+  std::string text;
+  for (const std::string& name : outline.inputs) text += Row("input", Quote(name));
+  for (const std::string& name : outline.outputs) text += Row("output", Quote(name));
+  text += Row("source ops", Counts(outline.ops));
+  const int64_t listed = std::min(outline.tensors.size(), kMostListed);
+  for (const auto& [name, op] : outline.tensors.Sub(0, listed))
+    text += Row("tensor", Cat(Quote(name), " from ", op));
+  const int64_t rest = outline.tensors.size() - listed;
+  return rest == 0 ? text : text + Row("", Cat("and ", rest, " more, which --json lists"));
+}
+
+std::string DescribeTransposes(const Inspection& inspection) {
+  std::string text = Row("transposes", Cat(inspection.file->transposes.size()));
+  if (!inspection.source && inspection.refusal.empty() &&
+      inspection.file->transposes.size() != inspection.transposes.size()) {
+    text += Row("", Cat("converting this file again would leave ", inspection.transposes.size()));
+  }
+  for (const SurvivingTranspose& each : inspection.transposes) {
+    text += Row("  transpose", Cat(Quote(each.node), ": ", each.type, " by ", each.perm)) +
+            Row("    before it", each.before) + Row("    after it", each.after);
+  }
+  return text;
+}
+
+std::string Xml(const std::string& text) {
+  return absl::StrReplaceAll(
+      Printable(text, true),
+      {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"\n", "&#10;"}});
+}
+
+}  // namespace
+
+std::string Count(int64_t count, std::string_view noun) {
+  return Cat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+std::string Size(int64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 1e6 ? absl::StrFormat("%.1f kB", size / 1e3)
+                    : absl::StrFormat("%.1f MB", size / 1e6);
+}
+
+int64_t Total(const std::map<std::string, int64_t>& counts) {
+  int64_t total = 0;
+  for (const auto& [name, count] : counts) total += count;
+  return total;
+}
+
+std::string ToText(const List<CheckReport>& reports) {
+  constexpr int kIndent = 9;
+  std::string text;
+  int64_t failed = 0;
+  for (const CheckReport& report : reports) {
+    failed += report.failures() > 0 ? 1 : 0;
+    text += Printable(report.model) + '\n';
+    for (const Finding& finding : report.findings) {
+      text += Cat(finding.passed ? "  ok     " : "  FAILED ",
+                  Indented(Cat(finding.check, ": ", finding.message), kIndent), '\n');
+    }
+  }
+  return Cat(text, Count(reports.size(), "model"), " checked, ", failed, " failed\n");
+}
+
+std::string ToJunit(const List<CheckReport>& reports) {
+  std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"liteconv\">\n";
+  for (const CheckReport& report : reports) {
+    const std::string model = Xml(report.model);
+    text += Cat("  <testsuite name=\"", model, "\" tests=\"", report.findings.size(),
+                "\" failures=\"", report.failures(), "\" errors=\"0\">\n");
+    for (const Finding& finding : report.findings) {
+      const std::string message = Xml(finding.message);
+      text +=
+          Cat("    <testcase classname=\"", model, "\" name=\"", Xml(finding.check), "\">",
+              finding.passed ? Cat("<system-out>", message, "</system-out>")
+                             : Cat("<failure message=\"", message, "\">", message, "</failure>"),
+              "</testcase>\n");
+    }
+    text += "  </testsuite>\n";
+  }
+  return text + "</testsuites>\n";
+}
+
+std::string ToText(const std::string& model, const Inspection& inspection) {
+  const std::string refusal = Indented(inspection.refusal, 2);
+  if (!inspection.file) {
+    return Cat(Printable(model), '\n', DescribeOutline(*inspection.source),
+               "It cannot be converted: ", refusal, '\n');
+  }
+  const bool has_source_ops = inspection.source && !inspection.source->ops.empty();
+  return Cat(Printable(model), inspection.source ? ", as converted\n" : "\n",
+             has_source_ops ? Row("source ops", Counts(inspection.source->ops)) : "",
+             DescribeFile(*inspection.file), DescribeTransposes(inspection),
+             refusal.empty() ? "" : Cat("It cannot be converted again: ", refusal, '\n'));
+}
+
+}  // namespace liteconv::cli
