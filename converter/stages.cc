@@ -37,7 +37,7 @@ void ScaleInputs(Graph& graph, const List<InputScale>& scales, DType dtype) {
     const Value input = graph.inputs()[i]->result();
     Require(input.dtype() == DType::kF32, "input ", Quote(input.node().name()), " is ",
             input.dtype(), ", so it takes no mean or deviation");
-    const List<Use> uses = input.uses();
+    const auto uses = List<Use>::From(input.uses());
     graph.set_origin(input.node().name());
     const Grid grid{dtype, scales[i].scale, scales[i].zero_point};
     const Value rounded = grid.In(DType::kI8).FakeQuant(input);

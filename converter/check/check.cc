@@ -67,7 +67,7 @@ class ModelCheck {
   bool Check(std::string name, const std::function<std::string()>& work) {
     const absl::StatusOr<std::string> result = Guarded("", work);
     report_.findings.push_back({std::move(name), result.ok(),
-                                result.ok() ? *result : std::string(result.status().message())});
+                                result.ok() ? *result : std::string{result.status().message()}});
     return result.ok();
   }
 
@@ -100,7 +100,7 @@ class ModelCheck {
     reference.fixed_fraction = options_.tolerance;
     report_.engine = runner_->engine();
     const Difference difference = runner_->Run(signature, reference);
-    const std::string text = Cat(
+    std::string text = Cat(
         "by ", report_.engine, " on ", reference.inputs.size(), " recorded run",
         reference.inputs.size() == 1 ? "" : "s",
         is_lossy ? ", at the looser level of post-training quantization: " : ": ", difference.text);

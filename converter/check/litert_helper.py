@@ -56,7 +56,7 @@ def to_npy(array: Array) -> bytes:
 
 class Runtime:
     def __init__(self, library: str, path: str, key: str) -> None:
-        self.library = ctypes.CDLL(Path(library).resolve())
+        self.library = ctypes.CDLL(str(Path(library).resolve()))
         self.environment = self.get("CreateEnvironment", 0, None)
         model = self.get("CreateModelFromFile", self.environment, os.fsencode(path))
         options = self.get("CreateOptions")

@@ -77,7 +77,7 @@ std::string VerifyModel(const std::string& source, TfliteRunner& written,
     const auto import = [&] { return std::move(ImportWithInterface(source, options)[i]); };
     const auto verify = [&] { return VerifyGraph(import, *module[i], written, options); };
     if (module.size() == 1) return verify();
-    const std::string signature = "signature " + Quote(module[i]->name());
+    std::string signature = "signature " + Quote(module[i]->name());
     agreements.push_back(Cat("for ", signature, ' ', InContext([&] { return signature; }, verify)));
   }
   return Join(agreements, "; ");

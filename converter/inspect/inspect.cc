@@ -53,7 +53,7 @@ absl::StatusOr<Inspection> Inspect(const std::string& model, const ConvertOption
       if (inspection.source) inspection.file = SummarizeConversion(model, options);
       AddGraphs(model, options, inspection);
     });
-    inspection.refusal = std::string(status.message());
+    inspection.refusal = std::string{status.message()};
     Require(status.ok() || format != Format::kTextForm, inspection.refusal);
     return inspection;
   });
