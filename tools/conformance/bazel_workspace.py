@@ -79,6 +79,8 @@ class Workspace:
         """Overrides what Bazel 7 would download with empty modules."""
         modules = self.scratch / "modules"
         self.append("WORKSPACE", "")
+        # This file keeps out the downloads that Bazel appends to a WORKSPACE.
+        self.append("WORKSPACE.bzlmod", "")
         install_base = self.bazel("info", "--noenable_bzlmod", "install_base").splitlines()[-1]
         shutil.copytree(Path(install_base, "platforms"), modules / "platforms")
         self.append(".bazelrc", f"common --registry={modules.as_uri()} --lockfile_mode=off")
