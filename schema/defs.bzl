@@ -16,6 +16,8 @@ def proto_schema(name):
         name = name,
         srcs = [name + ".pb.cc"],
         hdrs = [name + ".pb.h"],
+        # As its users are: before C++17 it defines constants that they have inline.
+        copts = ["-std=c++20"],
         linkstatic = True,
         visibility = _format_folder(name),
         deps = ["@liteconv_system//:protobuf"],

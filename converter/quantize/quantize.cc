@@ -86,12 +86,13 @@ std::string CheckQuantizeOptions(const QuantizeOptions& options) {
 }
 
 QuantizedModule QuantizeModule(const Module& module, const QuantizeOptions& options,
-                               const PassOptions& passes) {
+                               const PassOptions& passes, SourceKernels source) {
   for (const std::string& glob : options.keep_float) RequireMatch(glob, module);
   const IntegerOptions integers{
-      .activations = options.mode == kInt16x8 ? DType::kI16 : DType::kI8,
+      .activations = options.mode == kInt16x8 || source.int16 ? DType::kI16 : DType::kI8,
       .io_type = options.io_type,
-      .hybrid = options.mode == kDynamic && passes.platform.Has(Feature::kHybrid),
+      .hybrid =
+          (options.mode == kDynamic || source.hybrid) && passes.platform.Has(Feature::kHybrid),
       .keep_float = [&](const Node& node) {
         return options.keep_float.Any([&](const std::string& glob) { return Matches(glob, node); });
       }};

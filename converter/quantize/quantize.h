@@ -7,6 +7,12 @@
 
 namespace liteconv {
 
+// Kernels that the source has, and that are kept in every mode.
+struct SourceKernels {
+  bool int16 = false;
+  bool hybrid = false;
+};
+
 struct QuantizedModule {
   Storage storage;
   // Lines for the user, each starting with "error:", "float:" or "warning:".
@@ -18,6 +24,6 @@ std::string CheckQuantizeOptions(const QuantizeOptions& options);
 
 // Takes legalized graphs, and leaves them ready for the writer.
 QuantizedModule QuantizeModule(const Module& module, const QuantizeOptions& options,
-                               const PassOptions& passes);
+                               const PassOptions& passes, SourceKernels source = {});
 
 }  // namespace liteconv

@@ -2,7 +2,7 @@
 #include "converter/tensorflow/op_table.h"
 #include "ir/axes.h"
 #include "ir/builders/layers.h"
-#include "ir/limits.h"
+#include "ir/builders/slices.h"
 #include "ir/ops/blocks.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
@@ -53,32 +53,13 @@ Value ConcatV1(Operation& op) {
   return Concat(op.operands().Sub(1), axis);
 }
 
-Values SplitEvenly(Value x, int64_t axis, int64_t count) {
-  Require(count > 0 && count <= limits::kUnrolled, "the number of parts, ", count,
-          ", is not between 1 and ", limits::kUnrolled);
-  return Split(x, axis, Dims(count, FloorDiv(x.dim(axis), count)));
-}
-
 Values SplitBySizes(Operation& op) {
-  Dims sizes = op.DimsAt(1, "sizes");
-  const int64_t axis = op.IntAt(2, "axis");
+  const Dims sizes = op.DimsAt(1, "sizes");
   Require(op.Int("num_split") == sizes.size(), "num_split does not fit the sizes ", sizes);
-  if (const int64_t open = sizes.IndexOf(-1); open >= 0) {
-    Dim rest = op[0].dim(axis);
-    for (const Dim size : sizes.Removing(open)) rest = rest - size;
-    sizes[open] = rest;
-  }
-  return Split(op[0], axis, sizes);
+  return SplitInferring(op[0], op.IntAt(2, "axis"), sizes);
 }
 
-Values Unpack(Operation& op) {
-  const int64_t axis = op.Int("axis", 0);
-  const int64_t count = op.Int("num");
-  const Dims shape = op[0].shape().With(NormalizeAxis(axis, op[0].rank()), count);
-  return SplitEvenly(Reshape(op[0], shape), axis, count).Map([&](Value part) {
-    return Squeeze(part, {axis});
-  });
-}
+Values Unpack(Operation& op) { return Unstack(op[0], op.Int("axis", 0), op.Int("num")); }
 
 Value Roll(Operation& op) {
   const Dims shifts = op.DimsAt(1, "shifts");
@@ -95,36 +76,19 @@ Value Roll(Operation& op) {
   return x;
 }
 
-struct Margins {
-  Dims low, high;
-};
-
-// From a matrix with a row per axis.
-Margins MarginsAt(Operation& op, int64_t index) {
-  const Dims amounts = op.DimsAt(index, "paddings");
-  Require(op[index].rank() == 2 && op[index].dim(1) == 2, "its paddings are not pairs");
-  Require(amounts.All([](Dim amount) { return amount.highest() >= 0; }), "its paddings ", amounts,
-          " are negative");
-  Margins margins;
-  for (int64_t i = 0; i < amounts.size(); ++i) {
-    (i % 2 == 0 ? margins.low : margins.high).push_back(amounts[i]);
-  }
-  return margins;
-}
-
 Value PadWithValue(Operation& op) {
-  const auto [low, high] = MarginsAt(op, 1);
+  const auto [low, high] = RequireMargins(op[1]);
   return Pad(op[0], low, high, op.operands().size() > 2 ? op[2] : Scalar(op[0], 0));
 }
 
 Value PadWithMirror(Operation& op) {
-  const auto [low, high] = MarginsAt(op, 1);
+  const auto [low, high] = RequireMargins(op[1]);
   return MirrorPad(op[0], low, high, op.Choice("mode", {"REFLECT", "SYMMETRIC"}) == 1);
 }
 
 Translation BatchMove(const Op& target) {
   return [&target](Operation& op) {
-    const auto [low, high] = MarginsAt(op, 2);
+    const auto [low, high] = RequireMargins(op[2]);
     return Build(target, {op[0]}, {kBlocks(op.IntsAt(1, "block shape")), kLow(low), kHigh(high)});
   };
 }

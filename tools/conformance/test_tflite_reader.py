@@ -292,3 +292,18 @@ def test_corrupted_files_do_not_crash(old, tmp_path):
         assert output.exists() == (status == 0)
         statuses.add(status)
     assert statuses == {0, 1}
+
+
+@pytest.mark.parametrize("activations", [np.float32, np.int16])
+def test_hybrid_and_16_bit_kernels_are_kept(activations, tmp_path):
+    settings = {"optimizations": [tf.lite.Optimize.DEFAULT]}
+    if activations == np.int16:
+        wide = tf.lite.OpsSet.EXPERIMENTAL_TFLITE_BUILTINS_ACTIVATIONS_INT16_WEIGHTS_INT8
+        settings["target_spec"] = tf.lite.TargetSpec([wide])
+        settings["representative_dataset"] = lambda: [[random(*IMAGE)]]
+    old = by_tensorflow({"serving_default": network}, IMAGE, tmp_path, **settings)
+    new = convert(old.path, tmp_path)
+    assert new.ops().total() <= old.ops().total()
+    inputs = {"x": random(*IMAGE)}
+    for name, wanted in old.run(inputs).items():
+        assert_matches(new.run(inputs)[name], wanted, OP_TOLERANCE, name)
