@@ -67,11 +67,6 @@ std::optional<Kernel> SelectRepeatedConstant(const Node& node) {
                     node.result());
 }
 
-std::optional<Grid> GridIn(const Storage& storage, Value value) {
-  const auto found = storage.find(value);
-  return found == storage.end() ? std::nullopt : std::optional(found->second);
-}
-
 // The options that depend on how the operands are stored.
 void AdaptToStorage(Kernel& kernel, const Storage& storage) {
   const auto type = [&](int64_t input) { return StoredType(kernel.inputs[input], storage); };

@@ -19,6 +19,9 @@ Rules SubstituteRules(const Platform& platform);
 // Element types that a kernel lacks.
 Rules TypeRules();
 
+// A dense layer whose input is flattened to a matrix, and whose result is shaped back.
+Rewrite DenseOnMatrix(const Node& dense);
+
 // The padding with which the kernel computes this transposed convolution.
 KernelPadding TransposedPadding(const Node& conv);
 // Whether a clamp has a kernel of its own.

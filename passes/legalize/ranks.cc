@@ -191,10 +191,8 @@ Rewrite FitAlongAxis(const Node& node, int64_t limit) {
 }
 
 Rewrite FitDense(const Node& node, int64_t limit) {
-  const Value x = node.operand(0);
-  if (x.rank() <= limit) return Decline("the kernel takes it");
-  return Reshape(Rebuild(node, node.operands().With(0, ReshapeInferring(x, {-1, x.dim(-1)}))),
-                 node.shape());
+  if (node.operand(0).rank() <= limit) return Decline("the kernel takes it");
+  return DenseOnMatrix(node);
 }
 
 Rewrite FitBatchMatMul(const Node& node, int64_t limit) {

@@ -59,13 +59,6 @@ Rewrite GatherNdAsGather(const Node& gather) {
   return Gather(Reshape(x, Dims{Product(x.shape().Sub(0, depth))} + x.shape().Sub(depth)), rows, 0);
 }
 
-Rewrite DenseOnMatrix(const Node& dense) {
-  const Value x = dense.operand(0);
-  if (x.rank() == 2) return Decline("its input is a matrix");
-  return Reshape(Rebuild(dense, dense.operands().With(0, ReshapeInferring(x, {-1, x.dim(-1)}))),
-                 dense.shape());
-}
-
 Rewrite SpellOutGelu(const Node& gelu) {
   const Value x = gelu.operand(0);
   const double slope = std::sqrt(2 / std::numbers::pi);
@@ -96,6 +89,13 @@ Rewrite SplitGroupedConv(const Node& conv) {
 }
 
 }  // namespace
+
+Rewrite DenseOnMatrix(const Node& dense) {
+  const Value x = dense.operand(0);
+  if (x.rank() == 2) return Decline("its input is a matrix");
+  return Reshape(Rebuild(dense, dense.operands().With(0, ReshapeInferring(x, {-1, x.dim(-1)}))),
+                 dense.shape());
+}
 
 Rules SubstituteRules(const Platform& platform) {
   using enum Feature;

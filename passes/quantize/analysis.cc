@@ -24,11 +24,6 @@ constexpr double kCoarsestDetour = 4;
 // The runtime cannot rescale by this much or more.
 constexpr double kLargestRescale = 256;
 
-std::optional<Grid> Find(const absl::flat_hash_map<Value, Grid>& grids, Value value) {
-  const auto found = grids.find(value);
-  return found == grids.end() ? std::nullopt : std::optional(found->second);
-}
-
 double LargestMagnitude(Value constant) {
   double largest = 0;
   for (const double value : constant.constant()->Compact().values<double>()) {
@@ -66,6 +61,11 @@ bool CanRescale(const Node& node, const List<Grid>& operands, const Grid& result
 }
 
 }  // namespace
+
+std::optional<Grid> GridIn(const absl::flat_hash_map<Value, Grid>& grids, Value value) {
+  const auto found = grids.find(value);
+  return found == grids.end() ? std::nullopt : std::optional(found->second);
+}
 
 IntegerAnalysis::IntegerAnalysis(const Graph& graph, IntegerOptions options)
     : options_(std::move(options)) {
@@ -133,7 +133,7 @@ void IntegerAnalysis::LookAhead(Value value) {
     // Rounding commutes with whatever is monotonic and leaves values as they are.
     const bool commutes =
         has_kernel && (Moves(user) || (user.Is(ops::kClamp) && !options_.KeepsFloat(user)));
-    wishes.push_back(commutes           ? Find(wanted_, user.result())
+    wishes.push_back(commutes           ? GridIn(wanted_, user.result())
                      : use.operand == 0 ? GridOf(user)
                                         : std::nullopt);
     if (has_kernel &&
@@ -176,14 +176,14 @@ std::string_view IntegerAnalysis::Plan(const Node& node, Kernel& kernel) const {
     const Value operand = node.operand(i);
     const std::optional<Grid> grid = operand.constant() != nullptr
                                          ? GridForConstant(operand, options_.activations)
-                                         : Find(grids_, operand);
+                                         : GridIn(grids_, operand);
     if (!grid) return kNoInputRange;
     kernel.operands.push_back(*grid);
   }
   if (kind == kSelects) return "";
   kernel.result = ResultGrid(node, kernel.operands[0]);
   if (!kernel.result) return kNoResultRange;
-  const std::optional<Grid> wanted = Find(wanted_, node.result());
+  const std::optional<Grid> wanted = GridIn(wanted_, node.result());
   const bool is_precise = kind == kRescales
                               ? CanRescale(node, kernel.operands, *kernel.result)
                               : !wanted || kernel.result->scale <= kCoarsestDetour * wanted->scale;
@@ -192,7 +192,7 @@ std::string_view IntegerAnalysis::Plan(const Node& node, Kernel& kernel) const {
 
 std::optional<Grid> IntegerAnalysis::ResultGrid(const Node& node, const Grid& input) const {
   const IntegerKernel kind = IntegerKernelOf(node, options_.activations);
-  const std::optional<Grid> wanted = Find(wanted_, node.result());
+  const std::optional<Grid> wanted = GridIn(wanted_, node.result());
   if (wanted && kind == kRescales) return wanted;
   if (!wanted && !needed_.contains(node.result())) return std::nullopt;
   if (kind == kFixed) return FixedGrid(node, options_.activations);
@@ -204,7 +204,7 @@ std::optional<Grid> IntegerAnalysis::ResultGrid(const Node& node, const Grid& in
 std::string_view IntegerAnalysis::PlanMovement(const Node& node, Kernel& kernel) const {
   const Values operands = node.operands().Pick(ActivationOperands(node));
   const auto grids = operands.Filter([](Value operand) { return operand.constant() == nullptr; })
-                         .Map([&](Value operand) { return Find(grids_, operand); });
+                         .Map([&](Value operand) { return GridIn(grids_, operand); });
   if (grids.Contains(std::nullopt)) return kNoInputRange;
   // Zero lies on every grid, and the padding for a maximum only has to lose.
   const bool constants_fit = operands.All([&](Value operand) {
@@ -213,7 +213,7 @@ std::string_view IntegerAnalysis::PlanMovement(const Node& node, Kernel& kernel)
   });
   kernel.result = constants_fit && !grids.empty() && grids.AllAre(grids[0])
                       ? grids[0]
-                      : Find(wanted_, node.result());
+                      : GridIn(wanted_, node.result());
   if (!kernel.result) return kNoResultRange;
   kernel.operands.assign(operands.size(), *kernel.result);
   return "";

@@ -8,6 +8,8 @@
 
 namespace liteconv {
 
+std::optional<Grid> GridIn(const absl::flat_hash_map<Value, Grid>& grids, Value value);
+
 struct IntegerOptions {
   // i8, or i16 with 8-bit weights.
   DType activations = DType::kI8;

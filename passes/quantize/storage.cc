@@ -79,10 +79,7 @@ class Folder {
   }
 
  private:
-  std::optional<Grid> StorageOf(Value value) const {
-    const auto found = storage_.find(value);
-    return found == storage_.end() ? std::nullopt : std::optional(found->second);
-  }
+  std::optional<Grid> StorageOf(Value value) const { return GridIn(storage_, value); }
 
   // `value`, stored on `grid` or as float.
   Value Recoded(Value value, const std::optional<Grid>& grid) {
