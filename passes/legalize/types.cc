@@ -11,6 +11,7 @@
 #include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/sizes.h"
 #include "passes/legalize/legalize.h"
 
 namespace liteconv {
@@ -139,6 +140,9 @@ Rewrite ResizeAsGather(const Node& resize) {
 }
 
 Rewrite Widen(const Node& node) {
+  if (node.op().Has(kSizedByValues) || node.Is(ops::kSize) || node.Is(ops::kShapeOf)) {
+    return Decline("its kernel takes the types that it was built with");
+  }
   const DType dtype = ElementType(node);
   const List<DType> supported = TypesOf(node.op());
   if (supported.Contains(dtype)) return Decline("the kernel takes this type");
