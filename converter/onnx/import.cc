@@ -5,6 +5,7 @@
 #include "converter/onnx/op_table.h"
 #include "converter/onnx/scope.h"
 #include "converter/source/input_shapes.h"
+#include "converter/source/shape_advice.h"
 #include "ir/axes.h"
 #include "ir/ops/leaves.h"
 
@@ -137,8 +138,9 @@ class InputTypes {
         scope.Feed(input, {});
       }
     }
-    const Value value = scope.Import(name);
-    if (!value) return std::nullopt;
+    const Datum datum = scope.Import(name);
+    if (Is<Failed>(datum)) return std::nullopt;
+    const Value value = AsTensor(datum, Cat("the input ", Quote(name)));
     // A size that was computed from those of other tensors is now free.
     return Type{value.dtype(), Range(value.rank()).Map([&](int64_t axis) {
                   const Dim dim = value.dim(axis);
@@ -160,12 +162,14 @@ Names NeededInputs(const proto::GraphProto& graph, Names wanted) {
   for (const proto::NodeProto& node : graph.node()) {
     for (const std::string& output : node.output()) producers[output] = &node;
   }
+  Captures captures;
   std::set<std::string> needed;
   while (!wanted.empty()) {
     const std::string name = wanted.back();
     wanted.pop_back();
     if (name.empty() || !needed.insert(name).second || !producers.contains(name)) continue;
     wanted.insert(wanted.end(), producers[name]->input().begin(), producers[name]->input().end());
+    for (const std::string_view each : captures.Of(*producers[name])) wanted.emplace_back(each);
   }
   return DeclaredInputs(graph).Filter(
       [&](const std::string& name) { return needed.contains(name); });
@@ -207,9 +211,10 @@ Module Import(const std::string& path, const ImportOptions& options) {
     }
   }
   for (const std::string& name : outputs) {
-    if (const Value value = scope.Import(name)) graph.AddOutput(name, value);
+    const Datum datum = scope.Import(name);
+    if (!Is<Failed>(datum)) graph.AddOutput(name, AsTensor(datum, Cat("the output ", Quote(name))));
   }
-  context.failures.RefuseIfAny();
+  AdvisingShapes(graphs, [&] { context.failures.RefuseIfAny(); });
   graph.EraseUnused();
   return graphs;
 }

@@ -3,9 +3,11 @@
 namespace liteconv::onnx {
 
 const RowsByName<OpRow>& OpTable() {
-  static const RowsByName<OpRow> table(ValueOps() + MathOps() + ReductionOps() + ShapeOps() +
-                                       IndexingOps() + WindowOps() + ResizeOps() +
-                                       NormalizationOps() + AttentionOps() + QuantizationOps());
+  static const RowsByName<OpRow> table(
+      ValueOps() + MathOps() + ReductionOps() + ShapeOps() + SliceOps() + IndexingOps() +
+      WindowOps() + ResizeOps() + NormalizationOps() + AttentionOps() + QuantizationOps() +
+      ControlFlowOps() + LoopOps() + SequenceOps() + RecurrentOps() + ScatterOps() + VisionOps() +
+      SignalOps() + BitOps());
   return table;
 }
 

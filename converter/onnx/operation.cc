@@ -1,12 +1,18 @@
 #include "converter/onnx/operation.h"
 
-#include "converter/onnx/model.h"
+#include "converter/onnx/op_table.h"
+#include "converter/onnx/scope.h"
 #include "ir/axes.h"
 #include "ir/ops/leaves.h"
+#include "ir/texts.h"
 
 namespace liteconv::onnx {
 
 using proto::AttributeProto;
+
+Graph& Operation::graph() const { return scope_.graph(); }
+int64_t Operation::opset() const { return scope_.opset(); }
+const Counter& Operation::counter() const { return scope_.counter(); }
 
 Values Operation::operands() const {
   return Range(std::max<int64_t>(operands_.size(), 1)).Map([&](int64_t i) { return (*this)[i]; });
@@ -19,8 +25,17 @@ Value Operation::operator[](int64_t index) const {
 }
 
 Value Operation::Optional(int64_t index) const {
-  return index < operands_.size() ? operands_[index] : Value();
+  if (index >= operands_.size() || Is<Absent>(operands_[index])) return {};
+  return graph().Capture(AsTensor(operands_[index], "an input"));
 }
+
+const Sequence& Operation::SequenceAt(int64_t index) const {
+  Require(index < operands_.size() && Is<Sequence>(operands_[index]), "its input ", index,
+          " is no sequence");
+  return std::get<Sequence>(operands_[index]);
+}
+
+void Operation::SetOperands(const Values& operands) { operands_ = Outputs(operands).data; }
 
 Dims Operation::DimsAt(int64_t index, std::string_view role) const {
   return RequireDims((*this)[index], role);
@@ -30,10 +45,6 @@ Dim Operation::DimAt(int64_t index, std::string_view role) const {
   const Dims dims = DimsAt(index, role);
   Require(dims.size() == 1, "its ", role, " must be one number");
   return dims[0];
-}
-
-List<double> Operation::FloatsAt(int64_t index, std::string_view role) const {
-  return RequireConstant((*this)[index], role).values<double>();
 }
 
 Value Operation::AttributeOrOperand(std::string_view name, int64_t index) {
@@ -82,6 +93,26 @@ std::string_view Operation::Text(std::string_view name) {
   return value == nullptr ? std::string_view() : value->s();
 }
 
+List<double> Operation::FloatList(std::string_view name) {
+  const AttributeProto* value = Read(name, AttributeProto::FLOATS);
+  return value == nullptr ? List<double>() : List<double>::From(value->floats());
+}
+
+List<std::string_view> Operation::Texts(std::string_view name) {
+  const AttributeProto* value = Read(name, AttributeProto::STRINGS);
+  return value == nullptr ? List<std::string_view>()
+                          : List<std::string_view>::From(value->strings());
+}
+
+Body Operation::BodyOf(std::string_view name) {
+  const AttributeProto* value = Read(name, AttributeProto::GRAPH);
+  if (value == nullptr) Refuse("it lacks the attribute ", name);
+  return {value->g().output_size(),
+          [this, value](Graph& graph, const Data& arguments, const Counter& counter) {
+            return scope_.ImportBody(value->g(), graph, arguments, counter);
+          }};
+}
+
 std::string_view Operation::Choice(std::string_view name, const List<std::string_view>& choices) {
   const std::string_view text = Text(name);
   if (text.empty()) return choices[0];
@@ -99,18 +130,22 @@ Value Operation::ConstantOf(std::string_view name) {
   if (value == nullptr) return {};
   switch (value->type()) {
     case AttributeProto::TENSOR:
-      return Constant(graph_, model_.Read(value->t()));
+      return Constant(graph(), scope_.model().Read(value->t()));
     case AttributeProto::FLOAT:
-      return Filled(graph_, {DType::kF32, {}}, value->f());
+      return Filled(graph(), {DType::kF32, {}}, value->f());
     case AttributeProto::INT:
-      return Constant(graph_, Tensor::Of(DType::kI64, {}, Ints{value->i()}));
+      return Constant(graph(), Tensor::Of(DType::kI64, {}, Ints{value->i()}));
     case AttributeProto::FLOATS:
-      return Constant(graph_, Tensor::Of(DType::kF32, {value->floats_size()},
-                                         List<float>::From(value->floats())));
+      return Constant(graph(), Tensor::Of(DType::kF32, {value->floats_size()},
+                                          List<float>::From(value->floats())));
     case AttributeProto::INTS:
-      return Constant(graph_, Tensor::Vector(DType::kI64, Ints::From(value->ints())));
+      return Constant(graph(), Tensor::Vector(DType::kI64, Ints::From(value->ints())));
+    case AttributeProto::STRING:
+      return Constant(graph(), StringTensor({}, {value->s()}));
+    case AttributeProto::STRINGS:
+      return Constant(graph(), StringTensor({value->strings_size()}, Texts(name)));
     default:
-      Refuse("the attribute ", name, " holds no numbers");
+      Refuse("the attribute ", name, " holds no numbers or strings");
   }
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "ir/graph.h"
+#include "converter/onnx/datum.h"
 
 namespace liteconv::schema::onnx {
 class AttributeProto;
@@ -13,7 +13,7 @@ class AttributeProto;
 
 namespace liteconv::onnx {
 
-class Model;
+class Scope;
 
 // In a function, the value may be an attribute of the caller that has another name.
 struct Attribute {
@@ -21,20 +21,31 @@ struct Attribute {
   const schema::onnx::AttributeProto* value;
 };
 
+// A loop's iteration number, which is less than `limit`.
+struct Counter {
+  Value value;
+  Dim limit;
+};
+
+// A subgraph that a node has as an attribute.
+struct Body {
+  int64_t output_count;
+  // Builds it in a graph, on some arguments, and returns its outputs.
+  std::function<Data(Graph&, const Data&, const Counter&)> import;
+};
+
 class Operation {
  public:
-  // An operand that is left out has no value.
-  Operation(Model& model, Graph& graph, int64_t opset, Values operands, List<Attribute> attributes,
-            int64_t output_count)
-      : model_(model),
-        graph_(graph),
-        opset_(opset),
+  Operation(const Scope& scope, Data operands, List<Attribute> attributes, int64_t output_count)
+      : scope_(scope),
         operands_(std::move(operands)),
         attributes_(std::move(attributes)),
         output_count_(output_count) {}
 
-  Graph& graph() const { return graph_; }
-  int64_t opset() const { return opset_; }
+  Graph& graph() const;
+  int64_t opset() const;
+  // Of the loop whose body has the node. It has no value if the loop has no known limit.
+  const Counter& counter() const;
   int64_t output_count() const { return output_count_; }
 
   // These two refuse an operand that is left out.
@@ -42,13 +53,15 @@ class Operation {
   Value operator[](int64_t index) const;
   // No value if it is left out.
   Value Optional(int64_t index) const;
+  // The operands, which need not be tensors.
+  const Data& data() const { return operands_; }
+  const Sequence& SequenceAt(int64_t index) const;
   // For a translation that hands the node on to another.
-  void SetOperands(Values operands) { operands_ = std::move(operands); }
+  void SetOperands(const Values& operands);
 
   // Operands that the IR has as attributes. `role` names them in a refusal.
   Dims DimsAt(int64_t index, std::string_view role) const;
   Dim DimAt(int64_t index, std::string_view role) const;
-  List<double> FloatsAt(int64_t index, std::string_view role) const;
   // For what older opsets have as the attribute `name`, and newer ones as an operand. No value if
   // there is neither.
   Value AttributeOrOperand(std::string_view name, int64_t index);
@@ -63,7 +76,10 @@ class Operation {
   }
   double Float(std::string_view name, float fallback);
   Ints IntList(std::string_view name, const Ints& fallback = {});
+  List<double> FloatList(std::string_view name);
   std::string_view Text(std::string_view name);
+  List<std::string_view> Texts(std::string_view name);
+  Body BodyOf(std::string_view name);
   // The attribute's text, which must be one of `choices`; the first is the default.
   std::string_view Choice(std::string_view name, const List<std::string_view>& choices);
   DType ElementType(std::string_view name, std::optional<DType> fallback = {});
@@ -79,10 +95,8 @@ class Operation {
  private:
   const schema::onnx::AttributeProto* Read(std::string_view name, std::optional<int> type);
 
-  Model& model_;
-  Graph& graph_;
-  int64_t opset_;
-  Values operands_;
+  const Scope& scope_;
+  Data operands_;
   List<Attribute> attributes_;
   int64_t output_count_;
   List<std::string_view> read_;

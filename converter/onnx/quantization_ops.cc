@@ -90,7 +90,7 @@ Value Centred(const Operation& op, int64_t index, int64_t axis) {
 // What the op `name` makes of other operands, with the attributes of `op`.
 Value AsFloatOp(Operation& op, std::string_view name, const Values& operands) {
   op.SetOperands(operands);
-  return OpTable().Find(name)->translate(op).values[0];
+  return AsTensor(OpTable().Find(name)->translate(op).data[0], "the result");
 }
 
 // The same, quantized by the scale at `index` and the zero point after it.

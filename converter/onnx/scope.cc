@@ -17,14 +17,18 @@ std::string_view AdviceOn(const proto::NodeProto& node) {
   return "";
 }
 
+// Unwinds the translation of a node whose subgraph has recorded a failure.
+struct FailedBody : std::exception {};
+
+// What a subgraph counts towards the limit on nodes, per level around it. A loop imports its body
+// several times, so the work grows exponentially with the depth of loops.
+constexpr int64_t kCostOfBody = 100;
+
 }  // namespace
 
 Scope::Scope(Context& context, Graph& graph)
     : context_(context), graph_(graph), opset_(context.model.opset()) {
-  Index(context.model.graph().node());
-  for (const proto::TensorProto& tensor : context.model.graph().initializer()) {
-    initializers_[tensor.name()] = &tensor;
-  }
+  Index(context.model.graph());
 }
 
 Scope::Scope(const Scope& caller, const proto::NodeProto& call,
@@ -34,7 +38,8 @@ Scope::Scope(const Scope& caller, const proto::NodeProto& call,
       opset_(StandardOpset(function.opset_import(), caller.opset_)),
       depth_(caller.depth_ + 1),
       prefix_(caller.NameOf(call) + '/'),
-      arguments_(caller.AttributesOf(call)) {
+      arguments_(caller.AttributesOf(call)),
+      counter_(caller.counter_) {
   Require(depth_ < limits::kNesting, "the function ", Quote(function.name()),
           " calls itself, or calls nest deeper than the limit of ", limits::kNesting);
   Index(function.node());
@@ -42,18 +47,33 @@ Scope::Scope(const Scope& caller, const proto::NodeProto& call,
     arguments_.push_back({fallback.name(), &fallback});
   }
   for (int i = 0; i < function.input_size(); ++i) {
-    if (i < call.input_size() && !caller.IsLeftOut(call.input(i))) {
-      Feed(function.input(i), caller.values_.at(call.input(i)));
-    } else {
-      left_out_.push_back(function.input(i));
-    }
+    Feed(function.input(i), i < call.input_size() ? caller.data_.at(call.input(i)) : Absent());
+  }
+}
+
+Scope::Scope(const Scope& outer, const proto::GraphProto& body, Graph& graph)
+    : context_(outer.context_),
+      graph_(graph),
+      opset_(outer.opset_),
+      depth_(outer.depth_ + 1),
+      prefix_(outer.prefix_),
+      arguments_(outer.arguments_),
+      outer_(&outer) {
+  context_.visited_nodes += kCostOfBody * depth_ + body.input_size() + body.initializer_size();
+  Index(body);
+}
+
+void Scope::Index(const proto::GraphProto& source) {
+  Index(source.node());
+  for (const proto::TensorProto& tensor : source.initializer()) {
+    initializers_[tensor.name()] = &tensor;
   }
 }
 
 void Scope::Index(const Repeated<proto::NodeProto>& nodes) {
   context_.visited_nodes += nodes.size() + 1;
   Require(context_.visited_nodes <= limits::kNodes,
-          "with its functions inlined, the model has more nodes than the limit of ",
+          "with its functions and loops spelt out, the model has more nodes than the limit of ",
           limits::kNodes);
   for (const proto::NodeProto& node : nodes) {
     for (const std::string& output : node.output()) {
@@ -63,11 +83,14 @@ void Scope::Index(const Repeated<proto::NodeProto>& nodes) {
   }
 }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as functions nest, which is limited.
-Value Scope::Import(std::string_view name) {
+// NOLINTBEGIN(misc-no-recursion): as deep as functions and subgraphs nest, which is limited.
+Datum Scope::Import(std::string_view name) {
+  // A node needs its inputs, and then what its subgraphs capture.
   struct Step {
     const proto::NodeProto* node;
-    int next_input = 0;
+    Captures::Names needs;
+    int64_t next = 0;
+    bool has_captures = false;
   };
   List<Step> path;
   absl::flat_hash_set<const proto::NodeProto*> started;
@@ -76,61 +99,103 @@ Value Scope::Import(std::string_view name) {
     const proto::NodeProto* node = Pending(tensor);
     if (node == nullptr) return true;
     if (!started.insert(node).second) Refuse("the graph has a cycle through ", Quote(tensor));
-    path.push_back({node});
+    path.push_back({node, Captures::Names::From(node->input())});
     return false;
   };
   while (!path.empty() || !is_ready(name)) {
-    const auto [node, next_input] = path.back();
-    if (next_input == node->input_size()) {
-      Visit(*node);
+    Step& step = path.back();
+    if (step.next < step.needs.size()) {
+      if (is_ready(step.needs[step.next])) ++step.next;
+    } else if (!step.has_captures) {
+      step = {step.node, CapturesOf(*step.node), 0, true};
+    } else {
+      Visit(*step.node);
       path.pop_back();
-    } else if (is_ready(node->input(next_input))) {
-      ++path.back().next_input;
     }
   }
-  Require(!IsLeftOut(name), "an output has no value");
-  return values_[name];
+  return data_[name];
+}
+
+Data Scope::ImportBody(const proto::GraphProto& body, Graph& graph, const Data& arguments,
+                       const Counter& counter) const {
+  Require(body.input_size() == arguments.size(), "its subgraph takes ", body.input_size(),
+          " inputs, but is given ", arguments.size());
+  const std::string origin = graph.origin();
+  Scope inner(*this, body, graph);
+  inner.counter_ = counter;
+  for (int i = 0; i < body.input_size(); ++i) inner.Feed(body.input(i).name(), arguments[i]);
+  Data results;
+  for (const proto::ValueInfoProto& output : body.output()) {
+    const Datum result = inner.Import(output.name());
+    results.push_back(Is<Value>(result) ? graph.Capture(std::get<Value>(result)) : result);
+  }
+  if (results.Any(Is<Failed>)) throw FailedBody();
+  graph.set_origin(origin);
+  return results;
 }
 
 void Scope::Visit(const proto::NodeProto& node) {
   const proto::FunctionProto* function = context_.model.Callee(node);
-  const Values results = function == nullptr ? Translate(node) : Call(node, *function);
+  const Data results = function == nullptr ? Translate(node) : Call(node, *function);
   for (int i = 0; i < node.output_size(); ++i) {
     // An output that the translation lacks only fails once it is asked for.
     if (i >= results.size() && !results.empty()) {
       missing_outputs_.insert(node.output(i));
-    } else if (!node.output(i).empty()) {
-      values_.try_emplace(node.output(i), results.empty() ? Value() : results[i]);
+    } else {
+      data_.try_emplace(node.output(i), results.empty() ? Failed() : results[i]);
     }
   }
 }
 
-Values Scope::Call(const proto::NodeProto& node, const proto::FunctionProto& function) {
+Data Scope::Call(const proto::NodeProto& node, const proto::FunctionProto& function) {
   Require(!function.output().empty(), "the function ", Quote(function.name()), " has no output");
+  Require(std::ranges::none_of(node.attribute(), &proto::AttributeProto::has_g), "the function ",
+          Quote(function.name()), " is given a subgraph, which is not supported");
   Scope body(*this, node, function);
-  Values results;
+  Data results;
   for (int i = 0; i < std::min(function.output_size(), node.output_size()); ++i) {
-    results.push_back(node.output(i).empty() ? Value() : body.Import(function.output(i)));
+    results.push_back(node.output(i).empty() ? Absent() : body.Import(function.output(i)));
   }
   return results;
 }
 // NOLINTEND(misc-no-recursion)
 
+// The branch that a constant condition rules out needs nothing.
+Captures::Names Scope::CapturesOf(const proto::NodeProto& node) const {
+  const bool is_if = node.op_type() == "If" && node.input_size() == 1;
+  const Value* condition = is_if ? std::get_if<Value>(Find(node.input(0))) : nullptr;
+  if (const auto truth = condition == nullptr ? std::nullopt : SplatOf(*condition)) {
+    const std::string_view taken = *truth != 0 ? "then_branch" : "else_branch";
+    for (const proto::AttributeProto& attribute : node.attribute()) {
+      if (attribute.name() == taken) return context_.captures.Of(attribute.g());
+    }
+  }
+  return context_.captures.Of(node);
+}
+
 const proto::NodeProto* Scope::Pending(std::string_view name) {
-  if (IsLeftOut(name) || values_.contains(name)) return nullptr;
+  if (data_.contains(name)) return nullptr;
   const auto producer = producers_.find(name);
   if (producer != producers_.end() && !missing_outputs_.contains(name)) return producer->second;
-  Value value;
+  Datum datum;
   try {
-    value = ImportLeaf(name);
+    datum = ImportLeaf(name);
   } catch (const Refusal& refusal) {
     context_.failures.AddRefusal(Cat("tensor ", Quote(name), ": ", refusal.what()));
   }
-  Feed(name, value);
+  Feed(name, std::move(datum));
   return nullptr;
 }
 
-Value Scope::ImportLeaf(std::string_view name) {
+const Datum* Scope::Find(std::string_view name) const {
+  for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
+    if (const auto found = scope->data_.find(name); found != scope->data_.end())
+      return &found->second;
+  }
+  return nullptr;
+}
+
+Datum Scope::ImportLeaf(std::string_view name) {
   if (const auto found = initializers_.find(name); found != initializers_.end()) {
     graph_.set_origin(std::string(name));
     return Constant(graph_, context_.model.Read(*found->second));
@@ -139,6 +204,7 @@ Value Scope::ImportLeaf(std::string_view name) {
     Refuse("of the node ", Quote(NameOf(*found->second)), ", ", found->second->op_type(),
            ", this output is not supported");
   }
+  if (const Datum* captured = Find(name)) return *captured;
   for (const proto::ValueInfoProto& input : context_.model.graph().input()) {
     Require(input.name() != name, "the outputs need this input; add it to --inputs");
   }
@@ -148,7 +214,7 @@ Value Scope::ImportLeaf(std::string_view name) {
   Refuse("it is used, but nothing in the model defines it");
 }
 
-Values Scope::Translate(const proto::NodeProto& node) {
+Data Scope::Translate(const proto::NodeProto& node) {
   const std::string name =
       IsStandard(node.domain()) ? node.op_type() : Cat(node.domain(), '.', node.op_type());
   const OpRow* row = OpTable().Find(name);
@@ -156,22 +222,25 @@ Values Scope::Translate(const proto::NodeProto& node) {
     context_.failures.AddUnsupported(name, NameOf(node), AdviceOn(node));
     return {};
   }
-  Values operands;
-  for (const std::string& input : node.input()) {
-    operands.push_back(IsLeftOut(input) ? Value() : values_[input]);
-    if (!IsLeftOut(input) && !operands.back()) return {};
-  }
+  Data operands;
+  for (const std::string& input : node.input()) operands.push_back(data_[input]);
+  if (operands.Any(Is<Failed>)) return {};
   graph_.set_origin(NameOf(node));
   try {
-    Require(opset_ > 0, "the model names no opset for the standard ops");
-    Operation operation(context_.model, graph_, opset_, operands, AttributesOf(node),
-                        node.output_size());
-    Results results = row->translate(operation);
+    Require(opset_ > 0 || !IsStandard(node.domain()),
+            "the model names no opset for the standard ops");
+    // Other ops of that age differ in their attributes, which are refused.
+    Require(opset_ >= 6 || (name != "Tile" && name != "Selu"),
+            "it means something else before opset 6; use onnx.version_converter");
+    Operation operation(*this, operands, AttributesOf(node), node.output_size());
+    Outputs outputs = row->translate(operation);
     operation.RequireAllAttributesRead();
-    Require(!results.values.empty(), "it has no value");
-    return std::move(results.values);
+    Require(!outputs.data.empty(), "it has no value");
+    return std::move(outputs.data);
+  } catch (const FailedBody&) {
+    return {};
   } catch (const Refusal& refusal) {
-    const auto types = operands.Map([](Value each) { return each ? Cat(each.type()) : "none"; });
+    const auto types = operands.Map([](const Datum& each) { return Describe(each); });
     context_.failures.AddRefusal(Cat("node ", Quote(NameOf(node)), ", ", node.op_type(), '(',
                                      Join(types, ", "), "): ", refusal.what()));
     return {};

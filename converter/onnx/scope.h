@@ -1,5 +1,5 @@
-// Imports the tensors of one ONNX graph or one call of a function: only those that are asked for,
-// in whatever order the nodes are listed. A node that fails is recorded and has no values, and
+// Imports the tensors of one ONNX graph, subgraph or call of a function: only those that are asked
+// for, in whatever order the nodes are listed. A node that fails is recorded and has no values, and
 // neither have its users.
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "converter/onnx/captures.h"
 #include "converter/onnx/model.h"
 #include "converter/onnx/operation.h"
 #include "converter/source/import_failures.h"
@@ -18,6 +19,7 @@ namespace liteconv::onnx {
 struct Context {
   Model& model;
   ImportFailures failures;
+  Captures captures;
   int64_t visited_nodes = 0;
 };
 
@@ -26,24 +28,35 @@ class Scope {
   // The model's main graph.
   Scope(Context& context, Graph& graph);
 
+  Model& model() const { return context_.model; }
+  Graph& graph() const { return graph_; }
+  int64_t opset() const { return opset_; }
+  const Counter& counter() const { return counter_; }
+
   // Gives a tensor its value, whatever would compute it.
-  void Feed(std::string_view name, Value value) { values_[name] = value; }
-  // No value if it failed.
-  Value Import(std::string_view name);
+  void Feed(std::string_view name, Datum datum) { data_[name] = std::move(datum); }
+  Datum Import(std::string_view name);
+  // The outputs of a subgraph of the node that is being translated. If one fails, so does the node.
+  Data ImportBody(const proto::GraphProto& body, Graph& graph, const Data& arguments,
+                  const Counter& counter) const;
 
  private:
   // The body of a function that `call` calls.
   Scope(const Scope& caller, const proto::NodeProto& call, const proto::FunctionProto& function);
+  Scope(const Scope& outer, const proto::GraphProto& body, Graph& graph);
 
+  void Index(const proto::GraphProto& source);
   void Index(const Repeated<proto::NodeProto>& nodes);
   // Null if the tensor has its value already, or gets it without a node.
   const proto::NodeProto* Pending(std::string_view name);
-  Value ImportLeaf(std::string_view name);
+  Datum ImportLeaf(std::string_view name);
+  // Null unless this scope or one around it has imported the name.
+  const Datum* Find(std::string_view name) const;
+  Captures::Names CapturesOf(const proto::NodeProto& node) const;
   void Visit(const proto::NodeProto& node);
-  Values Call(const proto::NodeProto& node, const proto::FunctionProto& function);
-  Values Translate(const proto::NodeProto& node);
+  Data Call(const proto::NodeProto& node, const proto::FunctionProto& function);
+  Data Translate(const proto::NodeProto& node);
 
-  bool IsLeftOut(std::string_view name) const { return name.empty() || left_out_.Contains(name); }
   List<Attribute> AttributesOf(const proto::NodeProto& node) const;
   std::string NameOf(const proto::NodeProto& node) const;
 
@@ -52,14 +65,17 @@ class Scope {
   int64_t opset_;
   absl::flat_hash_map<std::string_view, const proto::NodeProto*> producers_;
   absl::flat_hash_map<std::string_view, const proto::TensorProto*> initializers_;
-  absl::flat_hash_map<std::string_view, Value> values_;
+  absl::flat_hash_map<std::string_view, Datum> data_{{"", Absent()}};
   absl::flat_hash_set<std::string_view> missing_outputs_;
 
-  // Of a call.
+  // Of a call, and of the subgraphs in it.
   int64_t depth_ = 0;
   std::string prefix_;
   List<Attribute> arguments_;
-  List<std::string_view> left_out_;
+
+  // Of a subgraph.
+  const Scope* outer_ = nullptr;
+  Counter counter_;
 };
 
 }  // namespace liteconv::onnx

@@ -7,18 +7,27 @@
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::onnx {
 namespace {
 
 Value ReshapeCopyingZeros(Operation& op) {
-  Dims shape = op.DimsAt(1, "shape");
-  if (!op.Flag("allowzero")) {
-    for (int64_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] == 0) shape[axis] = op[0].dim(axis);
+  const Value x = op[0];
+  if (op.Flag("allowzero")) return ReshapeTo(x, op[1]);
+  Values sizes = Elements(op[1]);
+  for (int64_t axis = 0; axis < sizes.size(); ++axis) {
+    const std::optional<Dim> known = KnownDim(sizes[axis]);
+    const Value size = Cast(sizes[axis], DType::kI64);
+    const auto copied = [&] { return DimScalar(op.graph(), DType::kI64, x.dim(axis)); };
+    if (known == Dim(0)) {
+      sizes[axis] = copied();
+    } else {
+      sizes[axis] =
+          known || axis >= x.rank() ? size : Select(Equal(size, Scalar(size, 0)), copied(), size);
     }
   }
-  return ReshapeInferring(op[0], shape);
+  return sizes.empty() ? Reshape(x, {}) : ReshapeTo(x, Stack(sizes, 0));
 }
 
 Value FlattenToMatrix(Operation& op) {
@@ -43,19 +52,7 @@ Value Permute(Operation& op) {
 }
 
 Value Expand(Operation& op) {
-  return Broadcast(op[0], BroadcastShapes(op[0].shape(), op.DimsAt(1, "shape")));
-}
-
-Values SplitAlongAxis(Operation& op) {
-  const int64_t axis = op.Axis(op[0].rank(), 0);
-  const int64_t count = op.output_count();
-  Require(op.Int("num_outputs", count) == count, "num_outputs is not the number of its outputs");
-  Dims sizes = op.DimsOf("split", 1);
-  if (sizes.empty()) {
-    const Dim part = CeilDiv(op[0].dim(axis), count);
-    sizes = Dims(count - 1, part) + Dims{op[0].dim(axis) - part * (count - 1)};
-  }
-  return Split(op[0], axis, sizes);
+  return Broadcast(op[0], BroadcastShapes(op[0].shape(), AsSizes(op[1])));
 }
 
 // The position along an axis that each padded position copies.
@@ -65,18 +62,15 @@ Value PaddingSources(Graph& graph, std::string_view mode, Dim size, Dim low, Dim
   if (mode == "wrap") return FloorMod(position, scalar(size));
   const Value last = scalar(size - 1);
   if (mode == "edge" || size == 1) return Min(Max(position, scalar(0)), last);
-  return last - Abs(FloorMod(position, last * 2) - last);
+  return last - Abs(FloorMod(position, scalar(Max(size * 2 - 2, 1))) - last);
 }
 
-Value PadWithCopies(Value x, std::string_view mode, Dims low, Dims high) {
-  const auto cropped = [](Dim amount) { return amount.highest() < 0 ? amount : 0; };
-  x = Pad(x, low.Map(cropped), high.Map(cropped));
-  const auto grown = [&](Dim amount) { return amount - cropped(amount); };
-  low = low.Map(grown);
-  high = high.Map(grown);
+Value PadWithCopies(Value x, std::string_view mode, const Dims& low, const Dims& high) {
   const auto is_mirror = [&](int64_t axis) {
     const Dim most = Max(low[axis], high[axis]);
     if (most == 0) return true;
+    // An amount that depends on values may exceed the size.
+    if (most.symbols().Any([](Dim symbol) { return symbol.lowest() == 0; })) return false;
     return mode == "edge" ? most == 1 : mode == "reflect" && IsLess(most, x.dim(axis)) != false;
   };
   if (Range(x.rank()).All(is_mirror)) return MirrorPad(x, low, high, mode == "edge");
@@ -87,21 +81,43 @@ Value PadWithCopies(Value x, std::string_view mode, Dims low, Dims high) {
   return x;
 }
 
+// The amounts that an axis grows and shrinks by, of which one is 0.
+struct Margin {
+  Dim grown, cropped;
+};
+
+Margin AsMargin(Value amount) {
+  if (const std::optional<Dim> known = KnownDim(amount)) return {Max(*known, 0), Max(-*known, 0)};
+  const Value grown = Max(amount, Scalar(amount, 0));
+  return {AsSizes(grown)[0], AsSizes(grown - amount)[0]};
+}
+
 Value PadAnyMode(Operation& op) {
   const Value x = op[0];
-  const Dims pads = op.DimsOf("pads", 1);
+  const Value given = op.AttributeOrOperand("pads", 1);
+  const List<Margin> pads = Elements(given ? given : op[1]).Map(AsMargin);
   const Ints axes = op.Optional(3) ? Sizes(op.DimsAt(3, "axes")) : Range(x.rank());
-  Require(pads.size() == 2 * axes.size(), "its pads ", pads, " do not fit its axes");
+  Require(pads.size() == 2 * axes.size(), "it has ", pads.size(), " pads for ", axes.size(),
+          " axes");
   Dims low(x.rank(), 0);
   Dims high(x.rank(), 0);
+  Dims begin(x.rank(), 0);
+  Dims cropped(x.rank(), 0);
   for (int64_t i = 0; i < axes.size(); ++i) {
-    low[NormalizeAxis(axes[i], x.rank())] = pads[i];
-    high[NormalizeAxis(axes[i], x.rank())] = pads[axes.size() + i];
+    const int64_t axis = NormalizeAxis(axes[i], x.rank());
+    low[axis] = pads[i].grown;
+    high[axis] = pads[axes.size() + i].grown;
+    begin[axis] = pads[i].cropped;
+    cropped[axis] = pads[i].cropped + pads[axes.size() + i].cropped;
   }
+  const auto crop = [&](Value y) {
+    return Slice(y, begin,
+                 Range(y.rank()).Map([&](int64_t axis) { return y.dim(axis) - cropped[axis]; }));
+  };
   const Value fill = op.AttributeOrOperand("value", 2);
   const std::string_view mode = op.Choice("mode", {"constant", "reflect", "edge", "wrap"});
-  if (mode != "constant") return PadWithCopies(x, mode, low, high);
-  return fill ? Pad(x, low, high, Cast(fill, x.dtype())) : Pad(x, low, high);
+  if (mode != "constant") return PadWithCopies(crop(x), mode, low, high);
+  return crop(fill ? Pad(x, low, high, Cast(fill, x.dtype())) : Pad(x, low, high));
 }
 
 // An odd element is cropped from the end, or added there.
@@ -150,18 +166,17 @@ Value SpaceToDepth(Operation& op) {
 }  // namespace
 
 List<OpRow> ShapeOps() {
-  constexpr std::string_view kKnown = "with sizes that follow from shapes";
   return {
-      {"Reshape", ReshapeCopyingZeros, kKnown},
+      {"Reshape", ReshapeCopyingZeros},
       {"Flatten", FlattenToMatrix},
-      {"Squeeze", DropUnitAxes},
-      {"Unsqueeze", [](Operation& op) { return Unsqueeze(op[0], Sizes(op.DimsOf("axes", 1))); }},
+      {"Squeeze", DropUnitAxes, "constant axes"},
+      {"Unsqueeze", [](Operation& op) { return Unsqueeze(op[0], Sizes(op.DimsOf("axes", 1))); },
+       "constant axes"},
       {"Transpose", Permute},
-      {"Expand", Expand, kKnown},
-      {"Tile", [](Operation& op) { return Tile(op[0], op.DimsAt(1, "repeats")); }, kKnown},
+      {"Expand", Expand},
+      {"Tile", [](Operation& op) { return Tile(op[0], AsSizes(op[1])); }},
       {"Concat", [](Operation& op) { return Concat(op.operands(), op.Int("axis")); }},
-      {"Split", SplitAlongAxis, kKnown},
-      {"Pad", PadAnyMode, kKnown},
+      {"Pad", PadAnyMode, "constant axes"},
       {"CenterCropPad", CenterCropPad, "fixed sizes"},
       {"DepthToSpace", DepthToSpace},
       {"SpaceToDepth", SpaceToDepth},

@@ -1,13 +1,13 @@
 """Builds small ONNX models, and holds their conversions against ONNX Runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
-from harness import Array, Arrays, Converted, convert
+from harness import OP_TOLERANCE, Array, Arrays, Converted, assert_matches, convert
 from onnx import helper, numpy_helper
 
 
@@ -27,7 +27,9 @@ class Net:
     An operand is a name, None for an absent one, or the value of a constant.
     """
 
-    def __init__(self, opset: int = 21) -> None:
+    def __init__(self, opset: int = 21, prefix: str = "") -> None:
+        self.prefix = prefix
+        self.bodies = 0
         self.random = np.random.default_rng(0)
         self.model = helper.make_model(
             helper.make_graph([], "net", [], []),
@@ -44,7 +46,7 @@ class Net:
         return self.feed(self.random.normal(size=shape).astype(np.float32), declared)
 
     def feed(self, value: Array, declared: Sequence[int | str | None] | None = None) -> str:
-        name = f"x{len(self.sample)}"
+        name = f"{self.prefix}x{len(self.sample)}"
         self.sample[name] = value
         dtype = helper.np_dtype_to_tensor_dtype(value.dtype)
         self.graph.input.append(helper.make_tensor_value_info(name, dtype, declared or value.shape))
@@ -54,20 +56,32 @@ class Net:
         if value is None or isinstance(value, str):
             return value or ""
         array = np.asarray(value)
-        name = f"c{len(self.graph.initializer)}"
+        name = f"{self.prefix}c{len(self.graph.initializer)}"
         narrowed = array.astype(np.float32) if array.dtype == np.float64 else array
         self.graph.initializer.append(numpy_helper.from_array(narrowed, name))
         return name
 
     def __getattr__(self, op: str) -> Any:
         def add(*operands: object, outputs: int = 1, **attributes: object) -> str | list[str]:
-            name = f"{op}{len(self.graph.node)}"
+            name = f"{self.prefix}{op}{len(self.graph.node)}"
             results = [f"{name}_{i}" for i in range(outputs)]
             names = [self.operand(each) for each in operands]
             self.graph.node.append(helper.make_node(op, names, results, name, **attributes))
             return results[0] if outputs == 1 else results
 
         return add
+
+    def body(self, build: Callable[..., Sequence[str]], *inputs: str) -> onnx.GraphProto:
+        """A subgraph. `build` gets its net and its inputs, whose types are like "float[n,3]"."""
+        self.bodies += 1
+        inner = Net(prefix=f"{self.prefix}b{self.bodies}_")
+        names = [f"{inner.prefix}x{i}" for i in range(len(inputs))]
+        for name, declared in zip(names, inputs, strict=True):
+            port = onnx.parser.parse_graph(f"g ({declared} {name}) => () {{}}").input[0]
+            inner.graph.input.append(port)
+        outputs = [inner.Identity(each) for each in build(inner, *names)]
+        inner.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
+        return inner.graph
 
     def conv(self, x: str, inputs: int, outputs: int, size: int = 3, group: int = 1) -> Any:
         weights = self.weights(outputs, inputs // group, size, size)
@@ -82,4 +96,16 @@ class Net:
         path = self.save(folder, *outputs)
         converted = convert(path, folder, flags)
         converted.check(self.sample, run_onnx_runtime(path, self.sample))
+        return converted
+
+    def check_calls(self, folder: Path, outputs: Sequence[str], *calls: Arrays) -> Converted:
+        """Like `check`; then one interpreter runs the sample, and the sample with each change."""
+        converted = self.check(folder, *outputs)
+        for xnnpack in (False, True):
+            runner = converted.interpreter(xnnpack=xnnpack).get_signature_runner()
+            for changes in ({}, *calls, {}):
+                inputs = {**self.sample, **{name: np.asarray(x) for name, x in changes.items()}}
+                actual = runner(**inputs)
+                for name, wanted in run_onnx_runtime(folder / "model.onnx", inputs).items():
+                    assert_matches(actual[name], wanted, OP_TOLERANCE, f"{name} with {changes}")
         return converted

@@ -1,0 +1,30 @@
+// What a name in an ONNX graph stands for. Sequences and optionals exist only while importing.
+#pragma once
+
+#include <variant>
+
+#include "ir/graph.h"
+
+namespace liteconv::onnx {
+
+// What computes it could not be imported, and has been recorded.
+struct Failed {};
+// An operand that is left out, or an optional without an element.
+struct Absent {};
+// Its tensors may belong to a graph further out.
+using Sequence = Values;
+
+using Datum = std::variant<Failed, Absent, Value, Sequence>;
+using Data = List<Datum>;
+
+template <typename Kind>
+bool Is(const Datum& datum) {
+  return std::holds_alternative<Kind>(datum);
+}
+
+// Refuses anything else. `role` names it in the refusal.
+Value AsTensor(const Datum& datum, std::string_view role);
+Values AsTensors(const Data& data, std::string_view role);
+std::string Describe(const Datum& datum);
+
+}  // namespace liteconv::onnx

@@ -1,0 +1,45 @@
+"""ONNX operands that are sizes and depend on the inputs' values, against ONNX Runtime."""
+
+import numpy as np
+import pytest
+from onnx_cases import Net
+
+MOST = 2**63 - 1
+# What to make of x[2,3,4] and an integer vector, and the vectors to try.
+CASES = {
+    "reshape": (lambda n, x, v: n.Reshape(x, v), [[4, 6], [0, -1], [-1, 0], [24, 1]]),
+    "reshape_partly": (lambda n, x, v: n.Reshape(x, n.Concat([0], v, [-1], axis=0)), [[6], [0]]),
+    "expand": (lambda n, x, v: n.Expand(n.ReduceMax(x, [1]), v), [[2, 1, 5, 1], [1, 2, 1, 4]]),
+    "tile": (lambda n, x, v: n.Tile(x, v), [[1, 2, 3], [2, 1, 1]]),
+    "fill": (lambda n, x, v: n.Add(n.ConstantOfShape(v), x), [[5, 1, 1, 1], [1, 2, 3, 4]]),
+    "range": (
+        lambda n, x, v: n.Range(*(n.Gather(v, i) for i in range(3))),
+        [[1, 8, 2], [5, -1, -3], [3, 3, 1]],
+    ),
+    "split": (lambda n, x, v: n.Split(x, v, axis=2, outputs=2)[1], [[1, 3], [3, 1], [0, 4]]),
+    "squeeze": (lambda n, x, v: n.Squeeze(n.Slice(x, v, n.Add(v, 1), [1]), [1]), [[0], [2], [-2]]),
+    **{
+        f"slice_by_{step}": (
+            lambda n, x, v, step=step: n.Slice(x, *n.Split(v, [1, 1], outputs=2), [2], [step]),
+            [[1, 3], [3, 0], [-3, MOST - 1], [-1, -MOST], [-9, -9], [9, -4], [2, 2]],
+        )
+        for step in (1, 2, -1, -2)
+    },
+    **{
+        f"pad_{mode}": (
+            lambda n, x, v, mode=mode: n.Pad(x, v, None, [1, -1], mode=mode),
+            [[1, 2, 0, 3], [0, 0, 0, 0], [2, -1, 1, 0]],
+        )
+        for mode in ("constant", "reflect", "edge", "wrap")
+    },
+}
+
+
+@pytest.mark.parametrize("declared", [None, ["a", "b", "c"]])
+@pytest.mark.parametrize("name", CASES)
+def test_sizes_from_values(name, declared, tmp_path):
+    build, (first, *others) = CASES[name]
+    net = Net()
+    x, vector = net.input(2, 3, 4, declared=declared), net.feed(np.array(first))
+    y = build(net, x, vector)
+    net.check_calls(tmp_path, [y, net.Shape(y)], *({vector: each} for each in others))
