@@ -26,6 +26,7 @@ size_t HashOf(const Tensor& tensor) {
   if (tensor.count() > kMostElementsCompared) return tensor.ViewHash();
   return std::hash<std::string_view>()(tensor.bytes().text());
 }
+size_t HashOf(const Type& type) { return type.rank(); }
 size_t HashOf(Dim dim) { return std::hash<double>()(dim.estimate()); }
 template <typename T>
 size_t HashOf(const T& value) {
@@ -82,9 +83,13 @@ Attrs Attrs::Permuted(const Ints& perm) const {
 
 Attrs Attrs::Substitute(const std::function<Dim(Dim)>& value_of) const {
   Attrs result = *this;
+  const auto substitute = [&](Dims& dims) {
+    for (Dim& dim : dims) dim = dim.Substitute(value_of);
+  };
   for (Attr& attr : result.attrs_) {
-    if (auto* dims = std::get_if<Dims>(&attr.value)) {
-      for (Dim& dim : *dims) dim = dim.Substitute(value_of);
+    if (auto* dims = std::get_if<Dims>(&attr.value)) substitute(*dims);
+    if (auto* types = std::get_if<Types>(&attr.value)) {
+      for (Type& type : *types) substitute(type.shape);
     }
   }
   return result;
@@ -95,6 +100,14 @@ bool Attrs::is_static() const {
     const auto* dims = std::get_if<Dims>(&attr.value);
     return dims == nullptr || IsStatic(*dims);
   });
+}
+
+List<Subgraph> Attrs::subgraphs() const {
+  List<Subgraph> found;
+  for (const Attr& attr : attrs_) {
+    if (const auto* subgraph = std::get_if<Subgraph>(&attr.value)) found.push_back(*subgraph);
+  }
+  return found;
 }
 
 bool operator==(const Attrs& a, const Attrs& b) {

@@ -1,6 +1,7 @@
 // Attributes, read and written through typed keys: `node[kPerm]`, `{kPerm(perm)}`.
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <variant>
 
@@ -8,7 +9,12 @@
 
 namespace liteconv {
 
-using AttrValue = std::variant<bool, int64_t, double, DType, Ints, Dims, Tensor>;
+class Graph;
+
+// A graph that a node runs. Nodes may share one, so a pass may only change it into an equivalent.
+using Subgraph = std::shared_ptr<Graph>;
+
+using AttrValue = std::variant<bool, int64_t, double, DType, Ints, Dims, Tensor, Types, Subgraph>;
 
 // How an attribute changes when its op's axes are permuted.
 enum class AxisRole { kNone, kNamesAxes, kOnePerAxis };
@@ -68,6 +74,7 @@ class Attrs {
   Attrs Permuted(const Ints& perm) const;
   Attrs Substitute(const std::function<Dim(Dim symbol)>& value_of) const;
   bool is_static() const;
+  List<Subgraph> subgraphs() const;
 
   // Large constants are equal only as the same view.
   friend bool operator==(const Attrs& a, const Attrs& b);
@@ -85,5 +92,7 @@ inline constexpr Key<Ints> kStrides{"strides", AxisRole::kOnePerAxis};
 inline constexpr Key<Dims> kLow{"low", AxisRole::kOnePerAxis};
 inline constexpr Key<Dims> kHigh{"high", AxisRole::kOnePerAxis};
 inline constexpr Key<DType> kDType{"dtype"};
+// The results of an op that has the trait kSizedByValues.
+inline constexpr Key<Types> kTypes{"types"};
 
 }  // namespace liteconv

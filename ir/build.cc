@@ -5,6 +5,7 @@
 #include "ir/limits.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv {
 namespace {
@@ -42,7 +43,9 @@ Values FoldConstants(const Node& node) {
 }  // namespace
 
 Values Fold(const Node& node) {
-  if (!node.op().evaluate || node.Is(ops::kConstant)) return {};
+  if (!node.op().evaluate || node.op().Has(kSizedByValues) || node.Is(ops::kConstant) ||
+      node.Is(ops::kSize))
+    return {};
   if (node.op().Has(kIdleIfSameType) && node.type() == node.operand(0).type()) {
     return {node.operand(0)};
   }

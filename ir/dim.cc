@@ -231,9 +231,21 @@ Dim Dim::Symbol(std::string_view name) {
   return FromAtom({{Kind::kSymbol}, text, {1, kLargestSymbol}, kEstimatedSymbol});
 }
 
+Dim Dim::Computed(int64_t number) {
+  return FromAtom({{Kind::kSymbol}, Cat('?', number), {0, kLargestSymbol}, kEstimatedSymbol});
+}
+
+bool Dim::is_symbol() const { return Is(*this, Kind::kSymbol); }
+
 int64_t Dim::size() const {
   Require(is_static(), "needs a fixed size where the model has the dynamic size ", *this);
   return constant_;
+}
+
+Dims Dim::symbols() const {
+  if (is_static()) return {};
+  const auto [kind, lhs, rhs] = operation();
+  return kind == Kind::kSymbol ? Dims{*this} : SymbolsOf({lhs, rhs});
 }
 
 double Dim::lowest() const {
@@ -333,6 +345,16 @@ bool IsStatic(const Dims& dims) {
 
 Ints Sizes(const Dims& dims) {
   return dims.Map([](Dim dim) { return dim.size(); });
+}
+
+Dims SymbolsOf(const Dims& dims) {
+  Dims all;
+  for (const Dim dim : dims) {
+    for (const Dim symbol : dim.symbols()) {
+      if (!all.Contains(symbol)) all.push_back(symbol);
+    }
+  }
+  return all;
 }
 
 Dim Product(const Dims& dims) {

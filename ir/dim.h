@@ -12,17 +12,23 @@
 namespace liteconv {
 
 // Expressions are kept in a normal form and interned, so `==` is cheap. It means "provably
-// equal"; `!=` only means that no proof was found. A symbol stands for a size of at least 1.
+// equal"; `!=` only means that no proof was found. A symbol stands for a size: of an input, which
+// is at least 1, or one that depends on values, which may be 0.
 class Dim {
  public:
   Dim() = default;
   Dim(int64_t size) : constant_(size) {}  // NOLINT(google-explicit-constructor)
   // Characters that the text form cannot spell become underscores.
   static Dim Symbol(std::string_view name);
+  // A size that depends on values. Graph::NewSize() numbers them.
+  static Dim Computed(int64_t number);
 
   bool is_static() const { return terms_ == nullptr; }
+  bool is_symbol() const;
   // Refuses a dynamic dimension.
   int64_t size() const;
+  // The symbols that it is an expression of.
+  List<Dim> symbols() const;
 
   // Bounds that hold whatever the symbols are.
   double lowest() const;
@@ -38,6 +44,10 @@ class Dim {
   Dim Substitute(const std::function<Dim(Dim symbol)>& value_of) const;
 
   friend bool operator==(Dim a, Dim b) = default;
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, Dim dim) {
+    return Hash::combine(std::move(hash), dim.constant_, dim.terms_);
+  }
 
  private:
   friend struct DimAlgebra;
@@ -76,5 +86,7 @@ bool IsStatic(const Dims& dims);
 // Refuses a dynamic dimension.
 Ints Sizes(const Dims& dims);
 Dim Product(const Dims& dims);
+// The symbols of all, each once.
+Dims SymbolsOf(const Dims& dims);
 
 }  // namespace liteconv

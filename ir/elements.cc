@@ -27,6 +27,7 @@ void VisitStorage(DType dtype, const Visitor& visit) {
     case DType::kU16:
       return visit(uint16_t{});
     case DType::kI32:
+    case DType::kString:
       return visit(int32_t{});
     case DType::kU32:
       return visit(uint32_t{});

@@ -11,6 +11,11 @@ bool DoSame(const Node& a, const Node& b) {
   if (a.Is(ops::kOutput)) return a.name() == b.name();
   if (a.type() != b.type()) return false;
   if (a.Is(ops::kInput)) return a.name() == b.name();
+  if (const List<Subgraph> inner = a.attrs().subgraphs(); !inner.empty()) {
+    return Range(inner.size()).All([&](int64_t i) {
+      return AreEquivalent(*inner[i], *b.attrs().subgraphs()[i]);
+    });
+  }
   return a.attrs() == b.attrs() ||
          (a.Is(ops::kConstant) && a[kValue].bytes().text() == b[kValue].bytes().text());
 }

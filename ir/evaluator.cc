@@ -7,6 +7,7 @@
 
 #include "ir/axes.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv {
 namespace {
@@ -22,10 +23,8 @@ void Bind(const Node& input, const Tensor& tensor, Bindings& sizes) {
   if (!fits) Refuse("input ", Quote(input.name()), " is ", input.type(), ", not ", tensor.type());
 }
 
-}  // namespace
-
-List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
-                      const Interceptor& intercept) {
+List<Tensor> Run(const Graph& graph, const List<Tensor>& inputs, const SizeOf& outer,
+                 const Observer& observe, const Interceptor& intercept) {
   Require(inputs.size() == graph.inputs().size(), "the model takes ", graph.inputs().size(),
           " inputs, not ", inputs.size());
   Bindings sizes;
@@ -34,10 +33,9 @@ List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Obse
     Bind(*graph.inputs()[i], inputs[i], sizes);
     results[graph.inputs()[i]->id()] = {inputs[i]};
   }
-  const auto size_of = [&](Dim symbol) -> Dim {
+  const SizeOf size_of = [&](Dim symbol) {
     const auto found = sizes.find(ToString(symbol));
-    Require(found != sizes.end(), "no input has the size ", symbol);
-    return found->second;
+    return found == sizes.end() ? outer(symbol) : found->second;
   };
 
   const List<Node*> order = graph.InOrder();
@@ -55,16 +53,33 @@ List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Obse
     List<Tensor>& computed = results[node->id()];
     if (node->Is(ops::kOutput)) {
       outputs.push_back(operands[0]);
+    } else if (node->Is(ops::kSize)) {
+      const int64_t size = operands[0].values<int64_t>()[0];
+      if (size < 0) Refuse(Describe(*node), ": the size ", size, " is negative");
+      sizes[ToString((*node)[kSymbol][0])] = size;
     } else if (intercept && !intercept(*node, operands)) {
       computed = {operands[0]};
     } else if (!node->Is(ops::kInput)) {
-      computed = InContext(
-          [&] { return Describe(*node); },
-          [&] { return node->op().Evaluate(operands, node->attrs().Substitute(size_of)); });
+      computed = InContext([&] { return Describe(*node); },
+                           [&] {
+                             return node->op().Evaluate(operands, node->attrs().Substitute(size_of),
+                                                        size_of);
+                           });
     }
     for (int64_t i = 0; observe && i < computed.size(); ++i) observe(node->result(i), computed[i]);
   }
   return outputs;
+}
+
+}  // namespace
+
+List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
+                      const Interceptor& intercept) {
+  return Run(graph, inputs, std::identity(), observe, intercept);
+}
+
+List<Tensor> EvaluateSubgraph(const Graph& graph, const List<Tensor>& inputs, const SizeOf& outer) {
+  return Run(graph, inputs, outer, nullptr, nullptr);
 }
 
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed) {

@@ -18,6 +18,9 @@ using Interceptor = std::function<bool(const Node&, List<Tensor>& operands)>;
 List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs,
                       const Observer& observe = nullptr, const Interceptor& intercept = nullptr);
 
+// The outputs of a subgraph, given what the sizes of the graphs around it stand for.
+List<Tensor> EvaluateSubgraph(const Graph& graph, const List<Tensor>& inputs, const SizeOf& outer);
+
 // Floats in [-2, 2), integers in [0, 2): the same for a seed on every platform.
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed);
 // One random tensor per input. Each dynamic size gets a small value of its own.

@@ -1,8 +1,11 @@
 #include "ir/graph.h"
 
+#include "absl/container/flat_hash_set.h"
 #include "ir/axes.h"
 #include "ir/limits.h"
+#include "ir/ops/inline.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv {
 namespace {
@@ -37,7 +40,7 @@ const Tensor* Value::constant() const {
 }
 
 bool Node::is_unused() const {
-  return !Is(ops::kInput) && !Is(ops::kOutput) &&
+  return !Is(ops::kInput) && !Is(ops::kOutput) && !Is(ops::kSize) &&
          results_.All([](const Result& result) { return result.uses.empty(); });
 }
 
@@ -51,10 +54,57 @@ std::string Describe(const Node& node) {
              Join(types, ", "), ')');
 }
 
+Graph::Graph(std::string name, Graph& outer)
+    : name_(std::move(name)),
+      origin_(outer.origin_),
+      sizes_named_(outer.sizes_named_),
+      outer_(&outer) {
+  int64_t depth = 0;
+  for (const Graph* each = outer_; each != nullptr; each = each->outer_) ++depth;
+  Require(depth < limits::kNesting, "branches and loops nest deeper than the limit of ",
+          limits::kNesting);
+}
+
+List<Node*> Graph::sizes() const {
+  List<Node*> nodes;
+  for (const auto& [symbol, node] : sizes_) nodes.push_back(node);
+  return nodes;
+}
+
+Node* Graph::DefinitionOf(Dim symbol) const {
+  const auto found = sizes_.find(ToString(symbol));
+  return found == sizes_.end() ? nullptr : found->second;
+}
+
+bool Graph::Binds(Dim symbol) const {
+  return DefinitionOf(symbol) != nullptr ||
+         inputs_.Any([&](const Node* input) { return input->shape().Contains(symbol); });
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as subgraphs nest, which is limited.
+Value Graph::Capture(Value value) {
+  if (&value.graph() == this) return value;
+  if (const Value known = Recreate(*this, value)) return known;
+  Require(outer_ != nullptr, "a value is used outside its graph");
+  value = outer_->Capture(value);
+  const int64_t known = captured_.IndexOf(value);
+  if (known >= 0) return inputs_[inputs_.size() - captured_.size() + known]->result();
+  captured_.push_back(value);
+  return AddInput(Cat("in", inputs_.size()), value.type());
+}
+
+void Graph::Detach() {
+  outer_ = nullptr;
+  captured_.clear();
+}
+
 Node& Graph::NewNode(const Op& op, const Values& operands, const List<Type>& types,
                      std::string name) {
   Require(id_limit() < limits::kNodes, "the graph is over the limit of ", limits::kNodes, " nodes");
   for (const Type& type : types) RequireWithinLimits(type);
+  for (const Value operand : operands) {
+    Require(&operand.graph() == this, "a value is used outside its graph");
+  }
   Node& node = nodes_.emplace_back();
   node.graph_ = this;
   node.op_ = &op;
@@ -80,8 +130,12 @@ void Graph::AddOutput(const std::string& name, Value value) {
 
 Node& Graph::Add(const Op& op, const Values& operands, Attrs attrs) {
   const List<Type> types = op.Infer(operands.Map([](Value value) { return value.type(); }), attrs);
+  if (&op == &ops::kSize) {
+    Require(!Binds(attrs[kSymbol][0]), "the size ", attrs[kSymbol][0], " is defined twice");
+  }
   Node& node = NewNode(op, operands, types, origin_);
   node.attrs_ = std::move(attrs);
+  if (node.Is(ops::kSize)) sizes_[ToString(node[kSymbol][0])] = &node;
   return node;
 }
 
@@ -116,7 +170,9 @@ void Graph::ReplaceUses(Value from, Value to) {
 }
 
 void Graph::Erase(Node& node) {
-  Require(&node.graph() == this && node.is_unused(), "a node is erased while in use");
+  Require(&node.graph() == this && (node.is_unused() || node.Is(ops::kSize)),
+          "a node is erased while in use");
+  if (node.Is(ops::kSize)) sizes_.erase(ToString(node[kSymbol][0]));
   for (int64_t i = 0; i < node.operands_.size(); ++i) Unlink(node, i);
   const int64_t id = node.id_;
   node = Node();
@@ -139,28 +195,76 @@ void Graph::Retype(Node& input, const Type& type) {
   input.results_[0].type = type;
 }
 
+// NOLINTBEGIN(misc-no-recursion): as deep as subgraphs nest, which is limited.
+List<Node*> Graph::Prerequisites(const Node& node) const {
+  if (sizes_.empty()) return {};
+  return SizesRead(node)
+      .Map([&](Dim symbol) { return DefinitionOf(symbol); })
+      .Filter([](const Node* definition) { return definition != nullptr; });
+}
+
 List<Node*> Graph::InOrder() const {
   enum State : char { kUnseen, kOpen, kDone };
+  struct Step {
+    Node* node;
+    List<Node*> definitions;
+    int64_t next = 0;
+  };
   List<State> states(id_limit(), kUnseen);
   List<Node*> order;
-  List<Use> path;
-  for (Node* root : inputs_ + outputs_) {
-    path.push_back({root, 0});
+  List<Step> path;
+  const auto open = [&](Node* node) {
+    Require(states[node->id()] != kOpen, "the graph has a cycle");
+    if (states[node->id()] == kDone) return;
+    states[node->id()] = kOpen;
+    path.push_back({node, Prerequisites(*node)});
+  };
+  for (Node* root : inputs_ + outputs_ + sizes()) {
+    open(root);
     while (!path.empty()) {
-      auto& [node, next] = path.back();
-      states[node->id()] = kOpen;
-      if (next == node->operands().size()) {
+      auto& [node, definitions, next] = path.back();
+      const int64_t operands = node->operands().size();
+      if (next < operands) {
+        open(&node->operand(next++).node());
+      } else if (next < operands + definitions.size()) {
+        open(definitions[next++ - operands]);
+      } else {
         states[node->id()] = kDone;
         order.push_back(node);
         path.pop_back();
-        continue;
       }
-      Node& operand = node->operand(next++).node();
-      Require(states[operand.id()] != kOpen, "the graph has a cycle");
-      if (states[operand.id()] == kUnseen) path.push_back({&operand, 0});
     }
   }
   return order;
+}
+
+Dims SizesRead(const Node& node) {
+  if (node.Is(ops::kSize)) return {};
+  Dims read;
+  for (const Attr& attr : node.attrs().all()) {
+    if (const auto* dims = std::get_if<Dims>(&attr.value)) read = read + SymbolsOf(*dims);
+  }
+  for (const Subgraph& subgraph : node.attrs().subgraphs()) {
+    for (const Node* inner : subgraph->InOrder()) {
+      read = SymbolsOf(
+          read + SizesRead(*inner).Filter([&](Dim symbol) { return !subgraph->Binds(symbol); }));
+    }
+  }
+  return read;
+}
+// NOLINTEND(misc-no-recursion)
+
+List<Graph*> WithSubgraphs(Graph& graph) {
+  List<Graph*> graphs = {&graph};
+  absl::flat_hash_set<Graph*> seen;
+  for (int64_t i = 0; i < graphs.size(); ++i) {
+    for (const Node* node : graphs[i]->InOrder()) {
+      for (const Subgraph& subgraph : node->attrs().subgraphs()) {
+        if (seen.insert(subgraph.get()).second) graphs.push_back(subgraph.get());
+      }
+    }
+  }
+  return graphs;
 }
 
 }  // namespace liteconv

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -106,6 +107,8 @@ std::string Describe(const Node& node);
 class Graph {
  public:
   explicit Graph(std::string name) : name_(std::move(name)) {}
+  // Starts a subgraph of `outer`. It may use the dynamic sizes of the graphs around it.
+  Graph(std::string name, Graph& outer);
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
@@ -114,11 +117,29 @@ class Graph {
   const List<Node*>& inputs() const { return inputs_; }
   const List<Node*>& outputs() const { return outputs_; }
 
+  // The `size` nodes. Like outputs, they are always in use.
+  List<Node*> sizes() const;
+  // Null unless a `size` node of this graph defines the symbol.
+  Node* DefinitionOf(Dim symbol) const;
+  // Whether an input has the symbol as a size, or a `size` node defines it.
+  bool Binds(Dim symbol) const;
+  // A symbol for a size that depends on values, new to this graph and all around and inside it.
+  Dim NewSize() { return Dim::Computed((*sizes_named_)++); }
+
+  // A value of this graph or of one around it, as a value of this one: an input, unless it is known
+  // while converting. Only for a subgraph that is still being built.
+  Value Capture(Value value);
+  // The values of the outer graph that its last inputs stand for.
+  const Values& captured() const { return captured_; }
+  // Ends the capturing.
+  void Detach();
+
   Value AddInput(const std::string& name, const Type& type);
   void AddOutput(const std::string& name, Value value);
   // Infers the result types and nothing more; Build() also folds.
   Node& Add(const Op& op, const Values& operands, Attrs attrs);
   // Names the nodes that are added from now on.
+  const std::string& origin() const { return origin_; }
   void set_origin(std::string name) { origin_ = std::move(name); }
 
   void SetOperand(Node& user, int64_t operand, Value value);
@@ -130,7 +151,8 @@ class Graph {
   // Gives an input another type. It must be unused.
   void Retype(Node& input, const Type& type);
 
-  // The inputs and all that the outputs need, each node after its operands.
+  // The inputs and all that the outputs and sizes need, each node after its operands and after the
+  // definitions of the sizes that it reads.
   List<Node*> InOrder() const;
   // One more than the highest id.
   int64_t id_limit() const { return static_cast<int64_t>(nodes_.size()); }
@@ -138,6 +160,7 @@ class Graph {
 
  private:
   Node& NewNode(const Op& op, const Values& operands, const List<Type>& types, std::string name);
+  List<Node*> Prerequisites(const Node& node) const;
   static void Link(Node& user, int64_t operand);
   static void Unlink(Node& user, int64_t operand);
 
@@ -146,7 +169,17 @@ class Graph {
   std::deque<Node> nodes_;
   List<Node*> inputs_;
   List<Node*> outputs_;
+  // By the symbol's text.
+  std::map<std::string, Node*> sizes_;
+  std::shared_ptr<int64_t> sizes_named_ = std::make_shared<int64_t>(0);
+  Graph* outer_ = nullptr;
+  Values captured_;
 };
+
+// The symbols whose values are needed to run the node, its subgraphs included.
+Dims SizesRead(const Node& node);
+// The graph, and then every subgraph inside it, each once.
+List<Graph*> WithSubgraphs(Graph& graph);
 
 // One graph per signature.
 using Module = List<std::unique_ptr<Graph>>;

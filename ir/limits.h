@@ -18,5 +18,7 @@ inline constexpr int64_t kNodes = 4'000'000;
 inline constexpr int64_t kNesting = 100;
 // How many ops one op may be expanded to.
 inline constexpr int64_t kUnrolled = 4096;
+// Of a loop that the evaluator runs.
+inline constexpr int64_t kIterations = 1'000'000;
 
 }  // namespace liteconv::limits

@@ -24,15 +24,19 @@ List<Type> Op::Infer(const List<Type>& types, const Attrs& attrs) const {
           types.size(), " operands");
   for (const AttrKey* key : keys) attrs.Find(*key);
   Require(attrs.all().size() == keys.size(), name, " has an attribute too many");
-  return infer({types, attrs});
+  List<Type> results = infer({types, attrs});
+  Require(!results.empty(), name, " has no results");
+  return results;
 }
 
-List<Tensor> Op::Evaluate(const List<Tensor>& tensors, const Attrs& attrs) const {
+List<Tensor> Op::Evaluate(const List<Tensor>& tensors, const Attrs& attrs,
+                          const SizeOf& size_of) const {
   const List<Type> types =
       Infer(tensors.Map([](const Tensor& tensor) { return tensor.type(); }), attrs);
+  if (Has(kSizedByValues)) return evaluate({{tensors, attrs}, types[0].dtype, {}, size_of});
   const Ints sizes = Sizes(types[0].shape);
   if (types.size() == 1 && ElementCount(sizes) == 0) return {Tensor(types[0].dtype, sizes, {})};
-  return evaluate({{tensors, attrs}, types[0].dtype, sizes});
+  return evaluate({{tensors, attrs}, types[0].dtype, sizes, size_of});
 }
 
 }  // namespace liteconv

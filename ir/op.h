@@ -23,10 +23,15 @@ struct Arguments {
 
 using TypeArgs = Arguments<Type>;
 
+// What a symbol stands for in one run. An unknown one stands for itself.
+using SizeOf = std::function<Dim(Dim symbol)>;
+
 struct TensorArgs : Arguments<Tensor> {
-  // Of the first result, as inferred.
+  // Of the first result, as inferred. There are no sizes if they depend on values.
   DType dtype;
   Ints sizes;
+  // For running subgraphs.
+  const SizeOf& size_of;
 };
 
 enum Trait : unsigned {
@@ -46,6 +51,9 @@ enum Trait : unsigned {
   kLayoutSensitive = 1U << 6U,
   // Its operands after the first are indices, not data.
   kIndexed = 1U << 7U,
+  // Its results' sizes may depend on its operands' values, so its `types` declare them. It never
+  // folds, and its kernel takes the element types that it was built with.
+  kSizedByValues = 1U << 8U,
 };
 
 inline constexpr int kVariadic = -1;
@@ -73,7 +81,8 @@ class Op : public OpDefinition {
   // `infer`, with the checks that all ops share.
   List<Type> Infer(const List<Type>& types, const Attrs& attrs) const;
   // `attrs` must be static.
-  List<Tensor> Evaluate(const List<Tensor>& tensors, const Attrs& attrs) const;
+  List<Tensor> Evaluate(const List<Tensor>& tensors, const Attrs& attrs,
+                        const SizeOf& size_of = std::identity()) const;
 };
 
 const List<const Op*>& AllOps();

@@ -14,7 +14,7 @@ struct DTypeFacts {
   double lowest, highest;
 };
 
-constexpr std::array<DTypeFacts, 12> kFacts = {{
+constexpr std::array<DTypeFacts, 13> kFacts = {{
     {"bool", 1, 1, 0, 1},
     {"i8", 1, 7, INT8_MIN, INT8_MAX},
     {"u8", 1, 8, 0, UINT8_MAX},
@@ -27,6 +27,7 @@ constexpr std::array<DTypeFacts, 12> kFacts = {{
     {"bf16", 2, 8, -0x1.fep127, 0x1.fep127},
     {"f32", 4, 24, -FLT_MAX, FLT_MAX},
     {"f64", 8, 53, -DBL_MAX, DBL_MAX},
+    {"string", 4, 31, 0, INT32_MAX},
 }};
 
 const DTypeFacts& Facts(DType dtype) { return kFacts.at(static_cast<size_t>(dtype)); }
@@ -39,6 +40,7 @@ double Highest(DType dtype) { return Facts(dtype).highest; }
 std::string ToString(DType dtype) { return std::string(Facts(dtype).name); }
 
 bool Holds(DType wide, DType narrow) {
+  if (wide == DType::kString || narrow == DType::kString) return wide == narrow;
   return (IsFloat(wide) || !IsFloat(narrow)) &&
          Facts(wide).exact_bits >= Facts(narrow).exact_bits && Lowest(wide) <= Lowest(narrow) &&
          Highest(wide) >= Highest(narrow);

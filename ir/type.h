@@ -9,11 +9,26 @@
 
 namespace liteconv {
 
-enum class DType { kBool, kI8, kU8, kI16, kU16, kI32, kU32, kI64, kF16, kBF16, kF32, kF64 };
+// A constant holds each string as a 32-bit number that stands for its text.
+enum class DType {
+  kBool,
+  kI8,
+  kU8,
+  kI16,
+  kU16,
+  kI32,
+  kU32,
+  kI64,
+  kF16,
+  kBF16,
+  kF32,
+  kF64,
+  kString
+};
 
 int64_t ByteWidth(DType dtype);
-inline bool IsFloat(DType dtype) { return dtype >= DType::kF16; }
-inline bool IsInteger(DType dtype) { return dtype != DType::kBool && !IsFloat(dtype); }
+inline bool IsFloat(DType dtype) { return dtype >= DType::kF16 && dtype <= DType::kF64; }
+inline bool IsInteger(DType dtype) { return dtype >= DType::kI8 && dtype <= DType::kI64; }
 // The finite range.
 double Lowest(DType dtype);
 double Highest(DType dtype);
@@ -30,6 +45,8 @@ struct Type {
   double EstimatedBytes() const;
   friend bool operator==(const Type&, const Type&) = default;
 };
+
+using Types = List<Type>;
 
 std::string ToString(const Type& type);
 

@@ -5,20 +5,7 @@
 namespace liteconv {
 namespace {
 
-Dims InputSymbols(const Graph& graph) {
-  Dims symbols;
-  for (const Node* input : graph.inputs()) {
-    for (const Dim dim : input->shape()) {
-      if (dim.is_static()) continue;
-      Require(dim.operation().kind == Dim::Kind::kSymbol, "an input's size is the expression ", dim,
-              ", but must be a number or a name");
-      symbols.push_back(dim);
-    }
-  }
-  return symbols;
-}
-
-void VerifyNode(const Node& node, const Dims& symbols) {
+void VerifyNode(const Node& node) {
   const Values results = node.results();
   for (const Value result : results) {
     for (const auto [user, operand] : result.uses()) {
@@ -32,22 +19,39 @@ void VerifyNode(const Node& node, const Dims& symbols) {
     Require(AreCompatible(types[i], results[i].type()), "it has type ", results[i].type(),
             ", but computes ", types[i]);
   }
-  if (node.attrs().is_static()) return;
-  node.attrs().Substitute([&](Dim symbol) {
-    Require(symbols.Contains(symbol), "no input has the size ", symbol);
-    return symbol;
-  });
+}
+
+// `scopes` ends with the graph to verify.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as subgraphs nest, which is limited.
+void VerifyInnermost(const List<const Graph*>& scopes) {
+  const Graph& graph = *scopes.back();
+  Require(!graph.outputs().empty(), "the graph has no outputs");
+  for (const Node* node : graph.InOrder()) {
+    Require(!node->is_erased(), "an erased node is in use");
+    InContext([&] { return Describe(*node); },
+              [&] {
+                VerifyNode(*node);
+                for (const Subgraph& subgraph : node->attrs().subgraphs()) {
+                  VerifyInnermost(scopes + List<const Graph*>{subgraph.get()});
+                }
+                for (const Dim symbol : SizesRead(*node)) {
+                  Require(scopes.Any([&](const Graph* scope) { return scope->Binds(symbol); }),
+                          "no input has the size ", symbol);
+                }
+              });
+  }
 }
 
 }  // namespace
 
 void Verify(const Graph& graph) {
-  Require(!graph.outputs().empty(), "the graph has no outputs");
-  const Dims symbols = InputSymbols(graph);
-  for (const Node* node : graph.InOrder()) {
-    Require(!node->is_erased(), "an erased node is in use");
-    InContext([&] { return Describe(*node); }, [&] { VerifyNode(*node, symbols); });
+  for (const Node* input : graph.inputs()) {
+    for (const Dim dim : input->shape()) {
+      Require(dim.is_static() || dim.is_symbol(), "an input's size is the expression ", dim,
+              ", but must be a number or a name");
+    }
   }
+  VerifyInnermost({&graph});
 }
 
 }  // namespace liteconv

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "ir/build.h"
 #include "ir/ops/leaves.h"
@@ -22,15 +23,14 @@ bool CanStandFor(const Type& replacement, const Type& original) {
   return true;
 }
 
+using RulesByRoot = absl::flat_hash_map<const Op*, List<const Rule*>>;
+
+// NOLINTBEGIN(misc-no-recursion): as deep as subgraphs nest, which is limited.
 class Driver {
  public:
-  Driver(Graph& graph, const Rules& rules, const PassOptions& options)
-      : graph_(graph), options_(options) {
-    for (const Rule& rule : rules) {
-      if (!options.IsEnabled(rule.name)) continue;
-      for (const Op* root : rule.roots) rules_[root].push_back(&rule);
-    }
-  }
+  // `graph` is `whole` or a subgraph inside it.
+  Driver(Graph& graph, const Graph& whole, const RulesByRoot& rules, const PassOptions& options)
+      : graph_(graph), whole_(whole), options_(options), rules_(rules) {}
 
   void Run() {
     graph_.EraseUnused();
@@ -58,6 +58,9 @@ class Driver {
   void Visit(Node& node) {
     if (node.Is(ops::kInput) || node.Is(ops::kOutput)) return;
     if (node.is_unused()) return Erase(node);
+    for (const Subgraph& subgraph : node.attrs().subgraphs()) {
+      if (finished_.insert(subgraph).second) Driver(*subgraph, whole_, rules_, options_).Run();
+    }
     graph_.set_origin(node.name());
     if (Try("fold", node, [](const Node& each) { return Rewrite(Fold(each)); })) return;
     if (const Node* twin = FindTwin(node)) return Replace(node, twin->results());
@@ -79,9 +82,9 @@ class Driver {
     for (int64_t id = graph_.id_limit() - 1; id >= first_new; --id) {
       Node& built = graph_.node(id);
       if (built.is_erased()) continue;
-      built.is_unused() ? graph_.Erase(built) : Push(built);
+      rewrite.declined() || built.is_unused() ? graph_.Erase(built) : Push(built);
     }
-    if (!rewrite.declined() && options_.after_rule) options_.after_rule(name, graph_);
+    if (!rewrite.declined() && options_.after_rule) options_.after_rule(name, whole_);
     return !rewrite.declined();
   }
 
@@ -137,14 +140,17 @@ class Driver {
   }
 
   Graph& graph_;
+  const Graph& whole_;
   const PassOptions& options_;
-  absl::flat_hash_map<const Op*, List<const Rule*>> rules_;
+  const RulesByRoot& rules_;
+  absl::flat_hash_set<Subgraph> finished_;
   absl::flat_hash_map<size_t, Node*> seen_;
   List<Node*> stack_;
   List<char> queued_;
   int64_t rewrites_left_ = 0;
   bool changed_ = false;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 
@@ -153,7 +159,12 @@ List<const Op*> OpsWith(Trait trait) {
 }
 
 void ApplyRules(Graph& graph, const Rules& rules, const PassOptions& options) {
-  Driver(graph, rules, options).Run();
+  RulesByRoot by_root;
+  for (const Rule& rule : rules) {
+    if (!options.IsEnabled(rule.name)) continue;
+    for (const Op* root : rule.roots) by_root[root].push_back(&rule);
+  }
+  Driver(graph, graph, by_root, options).Run();
 }
 
 }  // namespace liteconv

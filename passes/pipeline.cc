@@ -2,8 +2,10 @@
 
 #include "ir/verifier.h"
 #include "passes/driver.h"
+#include "passes/float32.h"
 #include "passes/layout/layout.h"
 #include "passes/legalize/legalize.h"
+#include "passes/rules/control_flow.h"
 #include "passes/rules/rules.h"
 
 namespace liteconv {
@@ -22,7 +24,10 @@ void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options
   const Rules cleanup = ReshapeRules() + TransposeRules();
   const auto choose = [&] {
     for (int round = 0; round < kMostRounds; ++round) {
-      if (!options.IsEnabled(kChooseLayouts) || !ChooseLayouts(graph)) return;
+      if (!options.IsEnabled(kChooseLayouts)) return;
+      bool changed = false;
+      for (Graph* each : WithSubgraphs(graph)) changed = ChooseLayouts(*each) || changed;
+      if (!changed) return;
       if (options.after_rule) options.after_rule(kChooseLayouts, graph);
       ApplyRules(graph, cleanup, options);
     }
@@ -36,14 +41,16 @@ void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options
 
 List<Pass> MakePasses(const Platform& platform) {
   const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
-                         ReshapeRules() + TransposeRules();
-  const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules();
+                         ReshapeRules() + TransposeRules() + ControlFlowRules(platform);
+  const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules() +
+                      CounterRules() + HoistingRules() + LstmRules(platform);
   const Rules absorb = AbsorbTransposeRules();
   const auto move = [&](Direction direction) {
     return ReshapeRules() + TransposeRules() + MoveTransposeRules(direction, false);
   };
   return {
       {"channels-last", {}, [](Graph& graph, auto&, auto&) { MakeInterfaceChannelsLast(graph); }},
+      {"float32", {}, [](Graph& graph, auto&, auto&) { ComputeInFloat32(graph, true); }},
       {"simplify", simplify},
       {"raise", simplify + raise},
       {"lower", simplify + ContractionRules() + LowerWindowRules()},

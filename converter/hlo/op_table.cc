@@ -4,7 +4,7 @@ namespace liteconv::hlo {
 
 const RowsByName<OpRow>& OpTable() {
   static const RowsByName<OpRow> table(ValueOps() + MathOps() + ShapeOps() + IndexingOps() +
-                                       ReductionOps() + OrderingOps() + ContractionOps());
+                                       ReductionOps() + OrderingOps() + ContractionOps() + ControlFlowOps() + ScatterOps() + SignalOps() + BitOps());
   return table;
 }
 

@@ -28,6 +28,10 @@ List<OpRow> IndexingOps();
 List<OpRow> ReductionOps();
 List<OpRow> OrderingOps();
 List<OpRow> ContractionOps();
+List<OpRow> ControlFlowOps();
+List<OpRow> ScatterOps();
+List<OpRow> SignalOps();
+List<OpRow> BitOps();
 
 const RowsByName<OpRow>& OpTable();
 

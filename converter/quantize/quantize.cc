@@ -22,10 +22,12 @@ bool Matches(const std::string& glob, const Node& node) {
 void RequireMatch(const std::string& glob, const Module& module) {
   List<std::string> names;
   for (const auto& graph : module) {
-    for (const Node* node : graph->InOrder()) {
-      if (node->operands().empty()) continue;
-      if (Matches(glob, *node)) return;
-      names.push_back(node->name());
+    for (const Graph* each : WithSubgraphs(*graph)) {
+      for (const Node* node : each->InOrder()) {
+        if (node->operands().empty()) continue;
+        if (Matches(glob, *node)) return;
+        names.push_back(node->name());
+      }
     }
   }
   Refuse("--keep-float ", Quote(glob),
@@ -57,8 +59,10 @@ List<std::string> QuantizeAfterTraining(Graph& graph, const QuantizeOptions& opt
   if (options.mode == kInt16x8) PrepareForInt16(graph, integers);
   const FloatReference reference(graph, samples);
   List<std::string> notes;
-  if (options.mode == kFloat16) QuantizeToFloat16(graph, integers);
-  if (options.mode == kDynamic) QuantizeWeights(graph, integers);
+  for (Graph* each : WithSubgraphs(graph)) {
+    if (options.mode == kFloat16) QuantizeToFloat16(*each, integers);
+    if (options.mode == kDynamic) QuantizeWeights(*each, integers);
+  }
   if (NeedsSamples(options.mode)) {
     notes = QuantizeCalibrated(graph, Calibrate(graph, samples, options), integers)
                 .Map([](const std::string& text) { return "warning: " + text; });
@@ -100,9 +104,16 @@ QuantizedModule QuantizeModule(const Module& module, const QuantizeOptions& opti
   for (const auto& graph : module) {
     if (options.mode != kNone)
       result.notes = result.notes + QuantizeAfterTraining(*graph, options, integers);
-    const Quantized quantized = FoldQuantization(*graph, integers, passes);
-    result.storage.insert(quantized.storage.begin(), quantized.storage.end());
-    result.notes = result.notes + DescribeFloatOps(quantized.float_ops);
+    const auto fold = [&](Graph& each, const IntegerOptions& how) {
+      const Quantized quantized = FoldQuantization(each, how, passes);
+      result.storage.insert(quantized.storage.begin(), quantized.storage.end());
+      result.notes = result.notes + DescribeFloatOps(quantized.float_ops);
+    };
+    // Folding may legalize a graph again, with its subgraphs, so those come after it.
+    fold(*graph, integers);
+    IntegerOptions inside = integers;
+    inside.io_type = std::nullopt;
+    for (Graph* subgraph : WithSubgraphs(*graph).Sub(1)) fold(*subgraph, inside);
     if (passes.after_pass) passes.after_pass("quantize", *graph);
   }
   return result;

@@ -5,7 +5,7 @@ namespace liteconv::tensorflow {
 const RowsByName<OpRow>& OpTable() {
   static const RowsByName<OpRow> table(ValueOps() + MathOps() + LayerOps() + ResampleOps() +
                                        ShapeOps() + IndexingOps() + ContractionOps() +
-                                       QuantizationOps());
+                                       QuantizationOps() + ControlFlowOps() + ListOps() + ScatterOps() + VisionOps() + SignalOps() + BitOps());
   return table;
 }
 

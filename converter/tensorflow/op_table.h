@@ -27,6 +27,12 @@ List<OpRow> ShapeOps();
 List<OpRow> IndexingOps();
 List<OpRow> ContractionOps();
 List<OpRow> QuantizationOps();
+List<OpRow> ControlFlowOps();
+List<OpRow> ListOps();
+List<OpRow> ScatterOps();
+List<OpRow> VisionOps();
+List<OpRow> SignalOps();
+List<OpRow> BitOps();
 
 const RowsByName<OpRow>& OpTable();
 

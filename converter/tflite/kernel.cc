@@ -20,8 +20,8 @@ int32_t Narrow(int64_t number) {
 
 fb::TensorType ToTensorType(DType dtype) {
   using enum fb::TensorType;
-  constexpr std::array kInOrderOfDType = {BOOL,   INT8,  UINT8,   INT16,    UINT16,  INT32,
-                                          UINT32, INT64, FLOAT16, BFLOAT16, FLOAT32, FLOAT64};
+  constexpr std::array kInOrderOfDType = {BOOL,  INT8,    UINT8,    INT16,   UINT16,  INT32, UINT32,
+                                          INT64, FLOAT16, BFLOAT16, FLOAT32, FLOAT64, STRING};
   return kInOrderOfDType.at(static_cast<size_t>(dtype));
 }
 

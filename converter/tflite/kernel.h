@@ -15,6 +15,11 @@ struct Kernel {
   Values inputs;
   Values outputs;
   fb::BuiltinOptionsUnion options;
+  // Of IF and WHILE: the two subgraphs, and the dynamic sizes that its last inputs give them.
+  List<Subgraph> subgraphs;
+  Dims passed_sizes;
+  // The inputs that the kernel overwrites.
+  Values variables;
 };
 
 template <typename Options>

@@ -8,9 +8,15 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tflite {
 namespace {
+
+Kernel SelectShape(Value of, Value result) {
+  return MakeKernel(Builtin::SHAPE, {of}, result,
+                    fb::ShapeOptionsT{.out_type = fb::TensorType::INT32});
+}
 
 // Sizes at run time, computed from the inputs' shapes.
 Kernel SelectDims(const Node& node) {
@@ -27,8 +33,7 @@ Kernel SelectDims(const Node& node) {
   }
   for (const Node* input : graph.inputs()) {
     if (result.rank() == 1 && input->shape() == elements) {
-      return MakeKernel(Builtin::SHAPE, {input->result()}, result,
-                        fb::ShapeOptionsT{.out_type = fb::TensorType::INT32});
+      return SelectShape(input->result(), result);
     }
     const int64_t axis = result.rank() == 0 ? input->shape().IndexOf(elements[0]) : -1;
     if (axis < 0) continue;
@@ -97,10 +102,11 @@ std::optional<Kernel> Select(const Node& node, const Storage& storage, const Pla
   if (node.Is(ops::kConstant))
     return platform.Has(Feature::kBroadcastTo) ? SelectRepeatedConstant(node) : std::nullopt;
   if (node.Is(ops::kDims)) return SelectDims(node);
+  if (node.Is(ops::kShapeOf)) return SelectShape(node.operand(0), result);
   Require(!node.shape().Contains(0) || IsStatic(node.shape()),
           "needs a fixed size, since the runtime mishandles an empty tensor of dynamic shape");
   if (auto kernel = SelectSlicing(node, platform.Has(Feature::kShrinkMask))) return kernel;
-  for (const auto family : {SelectMovement, SelectArithmetic}) {
+  for (const auto family : {SelectControlFlow, SelectSearch, SelectMovement, SelectArithmetic}) {
     if (std::optional<Kernel> kernel = family(node)) return kernel;
   }
   Refuse("the runtime has no kernel for it");
@@ -118,12 +124,19 @@ void SeparateOutputs(Graph& graph, Storage& storage) {
   }
 }
 
+const Type kSizeType{DType::kI32, {}};
+
 class Scheduler {
  public:
   Scheduler(const Storage& storage, const Platform& platform)
       : storage_(storage), platform_(platform) {}
 
-  List<Kernel> Schedule(const Graph& graph) {
+  Schedule Run(Graph& graph, const Dims& passed_sizes) {
+    const Values passed =
+        passed_sizes.Map([&](Dim size) { return FromDims(graph, kSizeType, {size}); });
+    available_.insert(passed.begin(), passed.end());
+    for (int64_t i = 0; i < passed.size(); ++i) sizes_[passed_sizes[i]] = passed[i];
+    for (const Node* size : graph.sizes()) sizes_[(*size)[kSymbol][0]] = size->operand(0);
     for (const Node* output : graph.outputs()) {
       Open(output->operand(0));
       while (!path_.empty()) {
@@ -137,7 +150,7 @@ class Scheduler {
         }
       }
     }
-    return std::move(order_);
+    return {std::move(order_), passed};
   }
 
  private:
@@ -146,8 +159,24 @@ class Scheduler {
     int64_t next_input;
   };
 
+  // The scalar that holds a size which does not come from an input's shape.
+  Value SizeHolder(Value value) const {
+    const Node* dims = value.DefinedBy(ops::kDims);
+    if (dims == nullptr || value.type() != kSizeType) return {};
+    const auto found = sizes_.find((*dims)[kElements][0]);
+    return found == sizes_.end() ? Value() : found->second;
+  }
+
+  std::optional<Kernel> KernelFor(Value value) const {
+    if (const Value holder = SizeHolder(value)) {
+      return MakeKernel(Builtin::SQUEEZE, {holder}, value, fb::SqueezeOptionsT());
+    }
+    return Select(value.node(), storage_, platform_);
+  }
+
   // Selection makes its operands anew for each kernel; equal ones become one tensor.
   Value Shared(Value value) {
+    if (const Value holder = SizeHolder(value)) return holder;
     const Node& node = value.node();
     if (!node.Is(ops::kDims) && !node.Is(ops::kConstant)) return value;
     Value& known = leaves_[node.attrs().Hash()];
@@ -159,8 +188,7 @@ class Scheduler {
     if (!available_.insert(value).second) return;
     value.graph().set_origin("");
     std::optional<Kernel> kernel =
-        InContext([&] { return Describe(value.node()); },
-                  [&] { return Select(value.node(), storage_, platform_); });
+        InContext([&] { return Describe(value.node()); }, [&] { return KernelFor(value); });
     if (!kernel) return;
     AdaptToStorage(*kernel, storage_);
     available_.insert(kernel->outputs.begin(), kernel->outputs.end());
@@ -171,16 +199,18 @@ class Scheduler {
   const Platform& platform_;
   absl::flat_hash_set<Value> available_;
   absl::flat_hash_map<size_t, Value> leaves_;
+  absl::flat_hash_map<Dim, Value> sizes_;
   List<Pending> path_;
   List<Kernel> order_;
 };
 
 }  // namespace
 
-List<Kernel> SelectKernels(Graph& graph, Storage& storage, const Platform& platform) {
+Schedule SelectKernels(Graph& graph, Storage& storage, const Platform& platform,
+                       const Dims& passed_sizes) {
   graph.EraseUnused();
   SeparateOutputs(graph, storage);
-  return Scheduler(storage, platform).Schedule(graph);
+  return Scheduler(storage, platform).Run(graph, passed_sizes);
 }
 
 }  // namespace liteconv::tflite

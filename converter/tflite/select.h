@@ -9,12 +9,22 @@
 
 namespace liteconv::tflite {
 
-// The kernels that compute the graph's outputs, in the order in which they run. Adds the constants
-// that they take to the graph, which must be legalized.
-List<Kernel> SelectKernels(Graph& graph, Storage& storage, const Platform& platform);
+struct Schedule {
+  // In the order in which they run.
+  List<Kernel> kernels;
+  // A scalar for each size that is passed in.
+  Values passed_sizes;
+};
+
+// The kernels that compute the graph's outputs. Adds the constants that they take to the graph,
+// which must be legalized.
+Schedule SelectKernels(Graph& graph, Storage& storage, const Platform& platform,
+                       const Dims& passed_sizes = {});
 
 // The families. Each is empty for a node that is not its own.
 std::optional<Kernel> SelectArithmetic(const Node& node);
+std::optional<Kernel> SelectControlFlow(const Node& node);
+std::optional<Kernel> SelectSearch(const Node& node);
 std::optional<Kernel> SelectMovement(const Node& node);
 std::optional<Kernel> SelectSlicing(const Node& node, bool may_shrink);
 // Into the op before it, if `may_fuse` and that op can.

@@ -77,7 +77,8 @@ int32_t InitialSize(const Graph& graph) {
 // One subgraph's tensors, made as kernels first mention them.
 class TensorTable {
  public:
-  TensorTable(const Graph& graph, const Storage& storage, fb::SubGraphT& subgraph, Buffers& buffers)
+  TensorTable(const Graph& graph, const Values& passed_sizes, const Storage& storage,
+              fb::SubGraphT& subgraph, Buffers& buffers)
       : storage_(storage), subgraph_(subgraph), buffers_(buffers) {
     const int32_t initial = InitialSize(graph);
     for (const Node* input : graph.inputs()) {
@@ -86,6 +87,7 @@ class TensorTable {
         if (!input->shape()[axis].is_static()) subgraph.tensors.back()->shape[axis] = initial;
       }
     }
+    for (const Value size : passed_sizes) subgraph.inputs.push_back(Add(size, ""));
     for (const Node* output : graph.outputs()) {
       subgraph.outputs.push_back(Add(output->operand(0), output->name()));
     }
@@ -137,19 +139,10 @@ class ModelWriter {
  public:
   explicit ModelWriter(const Platform& platform) : platform_(platform) {}
 
-  void AddSubgraph(Graph& graph, Storage& storage) {
-    List<Kernel> kernels = SelectKernels(graph, storage, platform_);
-    fb::SubGraphT& subgraph = AddTo(model_.subgraphs);
-    subgraph.name = graph.name();
-    TensorTable tensors(graph, storage, subgraph, buffers_);
-    for (Kernel& kernel : kernels) {
-      fb::OperatorT& op = AddTo(subgraph.operators);
-      op.opcode_index = OpCodeIndex(kernel.code, OpVersion(kernel, storage));
-      op.inputs = tensors.IndicesOf(kernel.inputs, false);
-      op.outputs = tensors.IndicesOf(kernel.outputs, true);
-      op.builtin_options = std::move(kernel.options);
-      ++written_.ops[fb::EnumNameBuiltinOperator(kernel.code)];
-    }
+  // The signatures' graphs come first, in their order.
+  void AddSubgraphs(const Module& module, Storage& storage) {
+    for (const auto& graph : module) planned_.push_back({graph.get()});
+    for (int64_t i = 0; i < planned_.size(); ++i) AddSubgraph(Planned(planned_[i]), storage);
   }
 
   void AddSignature(const Signature& signature) {
@@ -191,6 +184,51 @@ class ModelWriter {
   }
 
  private:
+  struct Planned {
+    Graph* graph;
+    Dims passed_sizes;
+    // A loop's body also hands on the inputs that it does not change.
+    bool is_body = false;
+  };
+
+  void AddSubgraph(const Planned& planned, Storage& storage) {
+    Graph& graph = *planned.graph;
+    auto [kernels, passed_sizes] = SelectKernels(graph, storage, platform_, planned.passed_sizes);
+    fb::SubGraphT& subgraph = AddTo(model_.subgraphs);
+    subgraph.name = graph.name();
+    TensorTable tensors(graph, passed_sizes, storage, subgraph, buffers_);
+    if (planned.is_body) {
+      subgraph.outputs.insert(subgraph.outputs.end(),
+                              subgraph.inputs.begin() + graph.outputs().size(),
+                              subgraph.inputs.end());
+    }
+    for (Kernel& kernel : kernels) {
+      fb::OperatorT& op = AddTo(subgraph.operators);
+      op.opcode_index = OpCodeIndex(kernel.code, OpVersion(kernel, storage));
+      op.inputs = tensors.IndicesOf(kernel.inputs, false);
+      op.outputs = tensors.IndicesOf(kernel.outputs, true);
+      for (const int32_t index : tensors.IndicesOf(kernel.variables, true))
+        subgraph.tensors[index]->is_variable = true;
+      if (!kernel.subgraphs.empty()) PlanSubgraphs(kernel);
+      op.builtin_options = std::move(kernel.options);
+      ++written_.ops[fb::EnumNameBuiltinOperator(kernel.code)];
+    }
+  }
+
+  void PlanSubgraphs(Kernel& kernel) {
+    const int32_t first = Narrow(planned_.size());
+    const bool is_loop = kernel.code == Builtin::WHILE;
+    planned_.push_back({kernel.subgraphs[0].get(), kernel.passed_sizes});
+    planned_.push_back({kernel.subgraphs[1].get(), kernel.passed_sizes, is_loop});
+    if (is_loop) {
+      kernel.options.Set(
+          fb::WhileOptionsT{.cond_subgraph_index = first, .body_subgraph_index = first + 1});
+    } else {
+      kernel.options.Set(
+          fb::IfOptionsT{.then_subgraph_index = first, .else_subgraph_index = first + 1});
+    }
+  }
+
   void AddMetadata(const MetadataEntry& entry) {
     AddTo(model_.metadata) = {
         .name = entry.name,
@@ -248,6 +286,7 @@ class ModelWriter {
   fb::ModelT model_;
   Buffers buffers_;
   absl::flat_hash_map<std::pair<Builtin, int>, uint32_t> op_codes_;
+  List<Planned> planned_;
   Release release_;
   Written written_;
 };
@@ -257,7 +296,7 @@ class ModelWriter {
 Written Write(const Module& module, const List<Signature>& signatures, Storage storage,
               const Platform& platform, const std::string& path, const Metadata& metadata) {
   ModelWriter writer(platform);
-  for (const auto& graph : module) writer.AddSubgraph(*graph, storage);
+  writer.AddSubgraphs(module, storage);
   for (const Signature& signature : signatures) writer.AddSignature(signature);
   return writer.Write(path, metadata);
 }

@@ -31,7 +31,7 @@ size_t Lexer::TokenLength() const {
     while (end < rest_.size() && rest_[end] != '"') end += rest_[end] == '\\' ? 2 : 1;
     return end + 1;
   }
-  if (rest_[0] != '%' && !IsWordCharacter(rest_[0])) return 1;
+  if (rest_[0] != '%' && rest_[0] != '?' && !IsWordCharacter(rest_[0])) return 1;
   const bool is_number = absl::ascii_isdigit(rest_[0]);
   for (; end < rest_.size(); ++end) {
     const char c = rest_[end];

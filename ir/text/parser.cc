@@ -8,6 +8,7 @@
 #include "ir/limits.h"
 #include "ir/ops/leaves.h"
 #include "ir/text/lexer.h"
+#include "ir/texts.h"
 #include "ir/verifier.h"
 
 namespace liteconv {
@@ -32,26 +33,31 @@ class Parser {
     InContext([&] { return Cat("line ", statement_line_ > 0 ? statement_line_ : lexer_.line()); },
               [&] {
                 do {
-                  module.push_back(ParseGraph());
+                  lexer_.Expect("graph");
+                  module.push_back(std::make_unique<Graph>(lexer_.TakeName()));
+                  computed_sizes_.clear();
+                  ParseStatements(*module.back());
+                  Verify(*module.back());
                 } while (!lexer_.token().empty());
               });
     return module;
   }
 
  private:
-  std::unique_ptr<Graph> ParseGraph() {
-    lexer_.Expect("graph");
-    auto graph = std::make_unique<Graph>(lexer_.TakeName());
-    graph_ = graph.get();
-    values_.clear();
+  // A subgraph sees none of the values around it.
+  void ParseStatements(Graph& graph) {
+    Graph* const outer = std::exchange(graph_, &graph);
+    const int64_t outer_line = std::exchange(statement_line_, 0);
+    auto outer_values = std::exchange(values_, {});
     lexer_.Expect("{");
     while (!lexer_.Accept("}")) {
       statement_line_ = lexer_.line();
       ParseStatement();
       statement_line_ = 0;
     }
-    Verify(*graph);
-    return graph;
+    graph_ = outer;
+    statement_line_ = outer_line;
+    values_ = std::move(outer_values);
   }
 
   void ParseStatement() {
@@ -104,8 +110,16 @@ class Parser {
     Require(values_.emplace(name, value).second, name, " is defined twice");
   }
 
+  // An input may be named like an element type.
+  bool AtConstant() const {
+    if (!ParseDType(lexer_.token())) return false;
+    Lexer ahead = lexer_;
+    ahead.Take();
+    return ahead.token() == "[";
+  }
+
   Value ParseOperand() {
-    if (ParseDType(lexer_.token())) return Constant(*graph_, ParseTensor());
+    if (AtConstant()) return Constant(*graph_, ParseTensor());
     const std::string name =
         lexer_.token().starts_with('%') ? std::string(lexer_.Take()) : Quote(lexer_.TakeName());
     const auto found = values_.find(name);
@@ -159,6 +173,15 @@ class Parser {
   }
 
   void ParseInto(Tensor& tensor) { tensor = ParseTensor(); }
+  void ParseInto(Type& type) { type = ParseType(); }
+
+  void ParseInto(Subgraph& subgraph) {
+    lexer_.Expect("graph");
+    subgraph = std::make_shared<Graph>(lexer_.TakeName(), *graph_);
+    ParseStatements(*subgraph);
+    subgraph->Detach();
+  }
+
   void ParseInto(Dim& dim) { dim = ParseSum(0); }
 
   Dim ParseSum(int64_t depth) {
@@ -175,6 +198,10 @@ class Parser {
   }
 
   Dim ParseFactor(int64_t depth) {
+    if (lexer_.token().size() > 1 && lexer_.token().starts_with('?')) {
+      const auto [entry, is_new] = computed_sizes_.try_emplace(std::string(lexer_.Take()));
+      return is_new ? entry->second = graph_->NewSize() : entry->second;
+    }
     if (!lexer_.AtWord()) return ParseAs<int64_t>();
     const std::string_view word = lexer_.Take();
     if (!lexer_.Accept("(")) return Dim::Symbol(word);
@@ -201,9 +228,17 @@ class Parser {
       Require(ElementCount(sizes) <= limits::kFoldedElements, "a random constant is too large");
       return RandomTensor(dtype, sizes, next_seed_++);
     }
+    if (dtype == DType::kString) return ParseStrings(sizes);
     if (dtype == DType::kF64) return ParseElements<double>(dtype, sizes);
     return IsFloat(dtype) ? ParseElements<float>(dtype, sizes)
                           : ParseElements<int64_t>(dtype, sizes);
+  }
+
+  Tensor ParseStrings(const Ints& sizes) {
+    List<std::string> texts;
+    ParseList("{", "}", [&] { texts.push_back(lexer_.TakeName()); });
+    return StringTensor(texts.size() == 1 ? Ints() : sizes, List<std::string_view>::From(texts))
+        .Broadcast(sizes);
   }
 
   template <typename Wide>
@@ -225,6 +260,7 @@ class Parser {
   int64_t statement_line_ = 0;
   Graph* graph_ = nullptr;
   absl::flat_hash_map<std::string, Value> values_;
+  absl::flat_hash_map<std::string, Dim> computed_sizes_;
   uint64_t next_seed_ = 1000;
 };
 

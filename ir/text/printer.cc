@@ -4,7 +4,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "ir/ops/leaves.h"
+#include "ir/texts.h"
 
 namespace liteconv {
 namespace {
@@ -69,6 +71,9 @@ class Printer {
         [&]<typename T>(const T& held) {
           if constexpr (std::same_as<T, Tensor>) {
             return PrintTensor(held);
+          } else if constexpr (std::same_as<T, Subgraph>) {
+            const std::string text = Printer(options_).Print(*held);
+            return absl::StrReplaceAll(text.substr(0, text.size() - 1), {{"\n", "\n  "}});
           } else {
             return Cat(held);
           }
@@ -86,6 +91,7 @@ class Printer {
       tensor = tensor.Sliced(Ints(tensor.rank(), 0), ones, ones);
     }
     if (tensor.count() > options_.most_elements) return "...";
+    if (tensor.dtype() == DType::kString) return Join(TextsOf(tensor).Map(Quote), ",");
     if (tensor.dtype() == DType::kF64) return Join(tensor.values<double>(), ",");
     if (IsFloat(tensor.dtype())) return Join(tensor.values<float>(), ",");
     return Join(tensor.values<int64_t>(), ",");

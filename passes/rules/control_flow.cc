@@ -1,0 +1,198 @@
+#include "passes/rules/control_flow.h"
+
+#include <algorithm>
+
+#include "ir/axes.h"
+#include "ir/limits.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
+#include "passes/match.h"
+#include "passes/rules/loops.h"
+
+namespace liteconv {
+namespace {
+
+Ints UsedResults(const Node& node) {
+  return Range(node.results().size()).Filter([&](int64_t i) {
+    return !node.result(i).uses().empty();
+  });
+}
+
+// `values` stand for the results at `positions`. The others are unused, so anything will do.
+Rewrite Replacing(const Node& node, const Ints& positions, const Values& values) {
+  Values all =
+      node.results().Map([](Value result) { return Filled(result.graph(), result.type(), 0); });
+  for (int64_t i = 0; i < positions.size(); ++i) {
+    // Its users may rely on broadcasting not to happen there.
+    const Dims& declared = node.result(positions[i]).shape();
+    for (int64_t axis = 0; axis < declared.size(); ++axis) {
+      if (values[i].dim(axis) == 1 && declared[axis] != 1)
+        return Decline("a dynamic size would become 1");
+    }
+    all[positions[i]] = values[i];
+  }
+  return Rewrite(all);
+}
+
+// Whether the subgraphs can do without an operand from `first` on, which is their input `input`.
+bool HasNeedlessCapture(const Node& node, int64_t first, int64_t first_input) {
+  const Values captures = node.operands().Sub(first);
+  return Range(captures.size()).Any([&](int64_t i) {
+    const Value value = captures[i];
+    return IsWeight(value) || value.DefinedBy(ops::kDims) || captures.IndexOf(value) != i ||
+           node.attrs().subgraphs().All([&](const Subgraph& subgraph) {
+             const Node& input = *subgraph->inputs()[first_input + i];
+             return input.result().uses().empty();
+           });
+  });
+}
+
+Rewrite FoldBranch(const Node& branch) {
+  const std::optional<double> truth = SplatOf(branch.operand(0));
+  if (!truth) return Decline("the condition is not constant");
+  const Ints used = UsedResults(branch);
+  const Graph& taken = *branch[*truth != 0 ? kThen : kElse];
+  return Replacing(branch, used, Inline(branch.graph(), taken, branch.operands().Sub(1), used));
+}
+
+// Drops unused results and operands, and moves constants inside.
+Rewrite PruneBranch(const Node& branch) {
+  const Ints used = UsedResults(branch);
+  if (used.size() == branch.results().size() && !HasNeedlessCapture(branch, 1, 0)) {
+    return Decline("it needs all that it takes and yields");
+  }
+  const auto copy = [&](const Key<Subgraph>& which) {
+    return
+        [&](Graph& inner) { return Inline(inner, *branch[which], branch.operands().Sub(1), used); };
+  };
+  return Replacing(branch, used, If(branch.operand(0), copy(kThen), copy(kElse)));
+}
+
+// The loop's operands with `values` in place of the states `kept`.
+Values WithStates(const Node& loop, const Ints& kept, const Values& values) {
+  Values arguments = loop.operands();
+  for (int64_t i = 0; i < kept.size(); ++i) arguments[kept[i]] = values[i];
+  return arguments;
+}
+
+// The first state that always equals this one.
+int64_t FirstEqual(const Node& loop, int64_t state) {
+  for (int64_t other = 0; other < state; ++other) {
+    if (loop.operand(other) != loop.operand(state)) continue;
+    if (NextState(loop, other) == NextState(loop, state) ||
+        (IsCounter(loop, other) && IsCounter(loop, state))) {
+      return other;
+    }
+  }
+  return state;
+}
+
+// The same for a loop, which also loses the states that never change or that equal another.
+Rewrite PruneLoop(const Node& loop) {
+  const Ints needed = NeededStates(loop, UsedResults(loop));
+  const Ints firsts = needed.Map([&](int64_t state) { return FirstEqual(loop, state); });
+  const Ints kept =
+      Range(StateCount(loop)).Filter([&](int64_t state) { return firsts.Contains(state); });
+  const bool is_lean = kept.size() == StateCount(loop) && kept.All([&](int64_t state) {
+    return NextState(loop, state) != InBody(loop, state);
+  });
+  if (is_lean && !HasNeedlessCapture(loop, StateCount(loop), StateCount(loop))) {
+    return Decline("it needs all that it takes and yields");
+  }
+  const Ints sources = firsts.Map([&](int64_t state) { return kept.IndexOf(state); });
+  const auto arguments = [&](const Values& state) {
+    return WithStates(loop, needed, state.Pick(sources));
+  };
+  const Values last = While(
+      loop.operands().Pick(kept),
+      [&](Graph& inner, const Values& state) {
+        return Inline(inner, *loop[kCondition], arguments(state))[0];
+      },
+      [&](Graph& inner, const Values& state) {
+        return Inline(
+            inner, *loop[kBody], arguments(state),
+            needed.Pick(Range(kept.size()).Map([&](int64_t i) { return sources.IndexOf(i); })));
+      });
+  return Replacing(loop, needed, last.Pick(sources));
+}
+
+// Runs the part of the loop that its condition depends on, as long as that is constant.
+std::optional<int64_t> TripCount(const Node& loop, int64_t most) {
+  const Ints kept = NeededStates(loop, {});
+  Graph trial("trial", loop.graph());
+  Values arguments = loop.operands();
+  for (int64_t count = 0; count <= most; ++count) {
+    const std::optional<double> truth = SplatOf(Inline(trial, *loop[kCondition], arguments)[0]);
+    if (!truth) break;
+    if (*truth == 0) return count;
+    arguments = WithStates(loop, kept, Inline(trial, *loop[kBody], arguments, kept));
+  }
+  return std::nullopt;
+}
+
+Rewrite UnrollLoop(const Node& loop, int64_t most) {
+  const std::optional<int64_t> count = TripCount(loop, most);
+  if (!count) return Decline("it runs too often, or how often is not known");
+  const Ints states = Range(StateCount(loop));
+  Values arguments = loop.operands();
+  for (int64_t i = 0; i < *count; ++i) {
+    arguments = WithStates(loop, states, Inline(loop.graph(), *loop[kBody], arguments));
+  }
+  return Replacing(loop, states, arguments.Pick(states));
+}
+
+// An update of whole rows at a fixed place.
+struct Rows {
+  int64_t begin;
+  Value values;
+};
+
+std::optional<Rows> AsRows(const Node* update) {
+  if (update == nullptr || !update->Is(ops::kDynamicUpdateSlice) || update->type().rank() == 0)
+    return std::nullopt;
+  const Value values = update->operand(1);
+  const Tensor* position = update->operand(2).constant();
+  if (position == nullptr || !IsStatic({values.dim(0), update->shape()[0]}) ||
+      values.shape().Sub(1) != update->shape().Sub(1)) {
+    return std::nullopt;
+  }
+  const int64_t last = (update->shape()[0] - values.dim(0)).size();
+  return Rows{std::clamp<int64_t>(position->values<int64_t>()[0], 0, last), values};
+}
+
+// What an unrolled loop leaves of its stacked rows: a chain of updates that overwrites everything.
+Rewrite UpdatesAsConcat(const Node& last) {
+  if (last.operand(1).type() == last.type()) return last.operand(1);
+  const Node* user = OnlyUser(last.result());
+  if (AsRows(user) && user->operand(0) == last.result()) return Decline("the chain goes on");
+  List<Rows> parts;
+  for (const Node* update = &last; const std::optional<Rows> rows = AsRows(update);
+       update = update->operand(0).DefinedBy(ops::kDynamicUpdateSlice)) {
+    parts.push_back(*rows);
+  }
+  std::ranges::sort(parts, {}, &Rows::begin);
+  Dim end = 0;
+  for (const Rows& part : parts) {
+    if (part.begin != end) return Decline("the updates overlap or leave a gap");
+    end = end + part.values.dim(0);
+  }
+  if (parts.empty() || end != last.shape()[0]) return Decline("some rows stay as they were");
+  return Concat(parts.Map([](const Rows& part) { return part.values; }), 0);
+}
+
+}  // namespace
+
+Rules ControlFlowRules(const Platform& platform) {
+  const int64_t most = platform.target == Target::kCpu ? 1 : limits::kUnrolled;
+  return {
+      {"fold-branch", {&ops::kIf}, FoldBranch},
+      {"prune-branch", {&ops::kIf}, PruneBranch},
+      {"prune-loop", {&ops::kWhile}, PruneLoop},
+      {"unroll-loop", {&ops::kWhile}, [=](const Node& loop) { return UnrollLoop(loop, most); }},
+      {"updates-as-concat", {&ops::kDynamicUpdateSlice}, UpdatesAsConcat},
+  };
+}
+
+}  // namespace liteconv

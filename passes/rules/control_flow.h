@@ -1,0 +1,18 @@
+// The families of rules for branches and loops.
+#pragma once
+
+#include "passes/platform.h"
+#include "passes/rule.h"
+
+namespace liteconv {
+
+// Folding, pruning and unrolling.
+Rules ControlFlowRules(const Platform& platform);
+// What the range of a loop's counter decides.
+Rules CounterRules();
+// Moving work out of loops.
+Rules HoistingRules();
+// The fused kernel for a loop that is a plain LSTM.
+Rules LstmRules(const Platform& platform);
+
+}  // namespace liteconv
