@@ -1,13 +1,18 @@
 #include "converter/stages.h"
 
+#include <set>
+
 #include "converter/formats.h"
 #include "converter/quantize/quantize.h"
+#include "converter/source/shape_advice.h"
 #include "converter/tflite/kernel_kinds.h"
 #include "converter/tflite/reader.h"
 #include "converter/tflite/writer.h"
+#include "ir/builders/complex.h"
 #include "ir/equivalence.h"
 #include "ir/ops/leaves.h"
 #include "ir/text/printer.h"
+#include "passes/float32.h"
 #include "passes/pipeline.h"
 #include "passes/quantize/grid.h"
 
@@ -45,6 +50,29 @@ void ScaleInputs(Graph& graph, const List<InputScale>& scales, DType dtype) {
   }
 }
 
+struct Imported {
+  Module module;
+  List<std::string> notes;
+};
+
+Imported ImportWithNotes(const std::string& source, const ConvertOptions& options) {
+  Module module = ImportModel(source, options.import);
+  // Quantization starts from plain weights.
+  const bool keep_halves =
+      options.platform.target != Target::kMicro && options.quantize.mode == QuantizeMode::kNone;
+  std::set<DType> replaced;
+  for (const auto& graph : module) {
+    RequireNoComplex(*graph);
+    for (const DType dtype : ComputeInFloat32(*graph, keep_halves)) replaced.insert(dtype);
+    if (options.input_scales.empty()) continue;
+    ScaleInputs(*graph, options.input_scales, options.quantize.io_type.value_or(DType::kI8));
+  }
+  if (replaced.empty()) return {std::move(module)};
+  return {std::move(module),
+          {Cat("note: the source's ", Join(replaced, " and "),
+               " arithmetic is done in f32; inputs and outputs keep their types")}};
+}
+
 }  // namespace
 
 absl::Status CheckNames(const List<std::string>& given, const List<std::string>& known,
@@ -78,8 +106,11 @@ absl::Status ValidateOptions(const ConvertOptions& options) {
 }
 
 PassOptions ToPassOptions(const ConvertOptions& options) {
+  List<std::string> disabled_rules = options.disabled_rules;
+  // The fused kernel would keep its weights as floats.
+  if (options.quantize.mode != QuantizeMode::kNone) disabled_rules.emplace_back("fuse-lstm");
   return {
-      .disabled_rules = options.disabled_rules,
+      .disabled_rules = disabled_rules,
       .channels_last = options.channels_last,
       .platform = options.platform,
       .after_pass =
@@ -94,33 +125,36 @@ PassOptions ToPassOptions(const ConvertOptions& options) {
 }
 
 Module ImportSource(const std::string& source, const ConvertOptions& options) {
-  Module module = ImportModel(source, options.import);
-  if (options.input_scales.empty()) return module;
-  const DType dtype = options.quantize.io_type.value_or(DType::kI8);
-  for (const auto& graph : module) ScaleInputs(*graph, options.input_scales, dtype);
-  return module;
+  return ImportWithNotes(source, options).module;
 }
 
 void RunOnModule(const Module& module, const List<std::string>& passes,
                  const PassOptions& options) {
-  for (const auto& graph : module) {
-    options.after_pass("import", *graph);
-    RunPasses(*graph, passes, options);
-  }
+  AdvisingShapes(module, [&] {
+    for (const auto& graph : module) {
+      options.after_pass("import", *graph);
+      RunPasses(*graph, passes, options);
+    }
+  });
 }
 
 ConvertSummary WriteModel(const std::string& source, const std::string& destination,
                           const ConvertOptions& options) {
-  Module module = ImportSource(source, options);
+  Imported imported = ImportWithNotes(source, options);
+  Module& module = imported.module;
   const List<tflite::Signature> signatures = MergeEqualGraphs(module);
   const PassOptions pass_options = ToPassOptions(options);
   RunOnModule(module, DefaultPipeline(pass_options), pass_options);
   const tflite::KernelKinds kinds = tflite::KernelKindsOf(source);
-  const auto [storage, notes] =
-      QuantizeModule(module, options.quantize, pass_options, {kinds.int16, kinds.hybrid});
-  const tflite::Written written = tflite::Write(module, signatures, storage, options.platform,
-                                                destination, tflite::LastingMetadata(source));
-  return {written.ops, written.bytes, written.min_runtime_version, notes};
+  ConvertSummary summary;
+  AdvisingShapes(module, [&] {
+    const auto [storage, notes] =
+        QuantizeModule(module, options.quantize, pass_options, {kinds.int16, kinds.hybrid});
+    const tflite::Written written = tflite::Write(module, signatures, storage, options.platform,
+                                                  destination, tflite::LastingMetadata(source));
+    summary = {written.ops, written.bytes, written.min_runtime_version, imported.notes + notes};
+  });
+  return summary;
 }
 
 int64_t ChooseSignature(const List<std::string>& keys, const std::string& wanted) {

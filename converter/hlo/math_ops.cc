@@ -8,8 +8,6 @@
 namespace liteconv::hlo {
 namespace {
 
-constexpr std::string_view kPredicatesOnly = "only of pred";
-
 OpRow Plain(std::string_view name, const Op& target) {
   return {name, target.operands,
           [&target](const Instruction& op) { return Build(target, op.leaves()); }};
@@ -21,14 +19,6 @@ OpRow Arithmetic(std::string_view name, const Op& of_numbers, const Op& of_predi
   return {name, 2, [&of_numbers, &of_predicates](const Instruction& op) {
             return Build(op[0].dtype() == DType::kBool ? of_predicates : of_numbers, op.leaves());
           }};
-}
-
-OpRow Logical(std::string_view name, const Op& target) {
-  const auto translate = [&target](const Instruction& op) {
-    Require(op[0].dtype() == DType::kBool, "bitwise operations on integers are not supported");
-    return Build(target, op.leaves());
-  };
-  return {name, target.operands, translate, kPredicatesOnly};
 }
 
 // Adding a half first would round the float just below a half up.
@@ -71,7 +61,6 @@ Value NormalizeBatch(const Instruction& op) {
 List<OpRow> MathOps() {
   using namespace ops;  // NOLINT(google-build-using-namespace)
   return {
-      Plain("abs", kAbs),
       Plain("negate", kNeg),
       Plain("sign", kSign),
       Plain("floor", kFloor),
@@ -109,14 +98,9 @@ List<OpRow> MathOps() {
       Plain("divide", kDiv),
       Plain("power", kPow),
       {"remainder", 2, Binary(TruncatedMod)},
-      Logical("and", kAnd),
-      Logical("or", kOr),
-      Logical("xor", kNotEqual),
-      Logical("not", kNot),
       {"compare", 2, Compare, "not in the total order of floats"},
       Plain("select", kSelect),
       {"clamp", 3, [](const Instruction& op) { return Min(Max(op[1], op[0]), op[2]); }},
-      {"convert", 1, [](const Instruction& op) { return Cast(op[0], op.type().dtype); }},
       {"reduce-precision", 1, ReducePrecision, "only to the bits of f32"},
       {"batch-norm-inference", 5, NormalizeBatch},
   };

@@ -1,7 +1,9 @@
 #include "converter/hlo/protos.h"
 
 #include "ir/axes.h"
+#include "ir/builders/complex.h"
 #include "ir/limits.h"
+#include "ir/ops/leaves.h"
 
 namespace liteconv::hlo {
 namespace {
@@ -12,6 +14,7 @@ DType ToDType(proto::PrimitiveType type) {
       {proto::PRED, kBool}, {proto::S8, kI8},     {proto::U8, kU8},   {proto::S16, kI16},
       {proto::U16, kU16},   {proto::S32, kI32},   {proto::U32, kU32}, {proto::S64, kI64},
       {proto::F16, kF16},   {proto::BF16, kBF16}, {proto::F32, kF32}, {proto::F64, kF64},
+      {proto::C64, kF32},   {proto::C128, kF64},
   };
   for (const auto& [theirs, ours] : table) {
     if (theirs == type) return ours;
@@ -52,6 +55,7 @@ Bytes ElementsOf(const proto::LiteralProto& literal, DType dtype, const ProtoFil
     case DType::kF32:
       return file.Locate(literal.f32s());
     case DType::kF64:
+    case DType::kString:
       break;
   }
   return file.Locate(literal.f64s());
@@ -73,7 +77,17 @@ List<const proto::ShapeProto*> Leaves(const proto::ShapeProto& shape) {
   return leaves;
 }
 
+bool IsComplex(const proto::ShapeProto& shape) {
+  return shape.element_type() == proto::C64 || shape.element_type() == proto::C128;
+}
+
 Type ToType(const proto::ShapeProto& shape) {
+  Require(!IsComplex(shape),
+          "complex numbers are not supported here; pass their real and imaginary parts");
+  return ToPartType(shape);
+}
+
+Type ToPartType(const proto::ShapeProto& shape) {
   const Ints sizes = Ints::From(shape.dimensions());
   Require(sizes.size() <= limits::kRank, "its rank is above the limit of ", limits::kRank);
   ElementCount(sizes);
@@ -105,6 +119,18 @@ List<Tensor> ToTensors(const proto::LiteralProto& literal, const ProtoFile& file
   const Tensor stored(type.dtype, Sizes(type.shape).Pick(order),
                       ElementsOf(literal, type.dtype, file));
   return {stored.Transposed(Inverse(order))};
+}
+
+Values ToConstants(Graph& graph, const proto::LiteralProto& literal, const ProtoFile& file) {
+  if (!IsComplex(literal.shape())) {
+    return ToTensors(literal, file).Map([&](const Tensor& leaf) { return Constant(graph, leaf); });
+  }
+  const Type type = ToPartType(literal.shape());
+  const Ints order = StorageOrder(literal.shape());
+  const Tensor pairs(type.dtype, Sizes(type.shape).Pick(order) + Ints{2},
+                     type.dtype == DType::kF32 ? Copied(literal.c64s()) : Copied(literal.c128s()));
+  return {
+      AsValue(FromPairs(Constant(graph, pairs.Transposed(Inverse(order) + Ints{order.size()}))))};
 }
 
 XlaWindow ToWindow(const proto::Window& window) {

@@ -15,9 +15,15 @@ List<std::string> MappedFields();
 List<const proto::ShapeProto*> Leaves(const proto::ShapeProto& shape);
 // Of an array.
 Type ToType(const proto::ShapeProto& shape);
+bool IsComplex(const proto::ShapeProto& shape);
+// Like ToType(), but a complex array has the type of its parts, as in ir/builders/complex.h.
+Type ToPartType(const proto::ShapeProto& shape);
 // The axes as they lie in memory, outermost first.
 Ints StorageOrder(const proto::ShapeProto& shape);
 List<Tensor> ToTensors(const proto::LiteralProto& literal, const ProtoFile& file);
+
+// Also of a complex array.
+Values ToConstants(Graph& graph, const proto::LiteralProto& literal, const ProtoFile& file);
 
 struct XlaWindow {
   Window axes;

@@ -4,8 +4,10 @@
 #include "converter/onnx/op_table.h"
 #include "ir/builders/einsum.h"
 #include "ir/builders/functions.h"
+#include "ir/builders/special_functions.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 
@@ -121,6 +123,23 @@ Value Gemm(Operation& op) {
   return op.Optional(2) && beta != 0 ? product + scaled(op[2], beta) : product;
 }
 
+Value Binarize(Operation& op) {
+  const Value x = op[0];
+  const double threshold = op.Float("threshold", 0);
+  const Value bound = Scalar(x, IsFloat(x.dtype()) ? threshold : std::floor(threshold));
+  return Cast(Greater(x, bound), x.dtype());
+}
+
+// The result has at least two axes.
+Value ExtractFeatures(Operation& op) {
+  const Value x = ExtendToRank(op[0], std::max<int64_t>(op[0].rank(), 2));
+  return Gather(x, Flatten(op[1]), x.rank() - 1);
+}
+
+Value ScaleFeatures(Operation& op) {
+  return (Cast(op[0], DType::kF32) - op.ConstantOf("offset")) * op.ConstantOf("scale");
+}
+
 }  // namespace
 
 List<OpRow> MathOps() {
@@ -193,7 +212,12 @@ List<OpRow> MathOps() {
 
       {"MatMul", [](Operation& op) { return MatMul(op[0], op[1]); }},
       {"Gemm", Gemm},
+      {"Det", Unary(Determinant), "a fixed size of at most 64 rows"},
       {"Einsum", [](Operation& op) { return Einsum(op.Text("equation"), op.operands()); }},
+
+      {"ai.onnx.ml.Binarizer", Binarize},
+      {"ai.onnx.ml.ArrayFeatureExtractor", ExtractFeatures},
+      {"ai.onnx.ml.Scaler", ScaleFeatures},
   };
 }
 

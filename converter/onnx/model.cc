@@ -3,13 +3,14 @@
 #include "absl/strings/numbers.h"
 #include "converter/source/mapped_file.h"
 #include "ir/axes.h"
+#include "ir/texts.h"
 
 namespace liteconv::onnx {
 namespace {
 
 using proto::TensorProto;
 
-constexpr int64_t kOldestOpset = 6;
+constexpr int64_t kOldestOpset = 1;
 constexpr int64_t kNewestOpset = 29;
 
 template <typename Stored, typename Listed>
@@ -45,6 +46,8 @@ const proto::FunctionProto* Model::Callee(const proto::NodeProto& node) const {
 Tensor Model::Read(const TensorProto& tensor) {
   const DType dtype = ToDType(tensor.data_type());
   const Ints sizes = Ints::From(tensor.dims());
+  if (dtype == DType::kString)
+    return StringTensor(sizes, List<std::string_view>::From(tensor.string_data()));
   if (tensor.data_location() == TensorProto::EXTERNAL) {
     return {dtype, sizes, ReadExternal(tensor, ElementCount(sizes) * ByteWidth(dtype))};
   }
@@ -89,12 +92,13 @@ int64_t StandardOpset(const Repeated<proto::OperatorSetIdProto>& imports, int64_
 
 DType ToDType(int64_t data_type) {
   static const std::map<int64_t, DType> known = {
-      {TensorProto::BOOL, DType::kBool},   {TensorProto::INT8, DType::kI8},
-      {TensorProto::UINT8, DType::kU8},    {TensorProto::INT16, DType::kI16},
-      {TensorProto::UINT16, DType::kU16},  {TensorProto::INT32, DType::kI32},
-      {TensorProto::UINT32, DType::kU32},  {TensorProto::INT64, DType::kI64},
-      {TensorProto::FLOAT16, DType::kF16}, {TensorProto::BFLOAT16, DType::kBF16},
-      {TensorProto::FLOAT, DType::kF32},   {TensorProto::DOUBLE, DType::kF64},
+      {TensorProto::BOOL, DType::kBool},     {TensorProto::INT8, DType::kI8},
+      {TensorProto::UINT8, DType::kU8},      {TensorProto::INT16, DType::kI16},
+      {TensorProto::UINT16, DType::kU16},    {TensorProto::INT32, DType::kI32},
+      {TensorProto::UINT32, DType::kU32},    {TensorProto::INT64, DType::kI64},
+      {TensorProto::FLOAT16, DType::kF16},   {TensorProto::BFLOAT16, DType::kBF16},
+      {TensorProto::FLOAT, DType::kF32},     {TensorProto::DOUBLE, DType::kF64},
+      {TensorProto::STRING, DType::kString},
   };
   if (const auto found = known.find(data_type); found != known.end()) return found->second;
   const bool is_named = data_type >= 0 && data_type <= TensorProto::DataType_MAX;

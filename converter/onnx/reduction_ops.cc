@@ -1,6 +1,7 @@
 // Ops that combine the elements along some axes, and the losses.
 #include "converter/onnx/op_table.h"
 #include "ir/axes.h"
+#include "ir/builders/cumulative.h"
 #include "ir/builders/functions.h"
 #include "ir/builders/layers.h"
 #include "ir/ops/elementwise.h"
@@ -59,27 +60,13 @@ Translation ArgReduction(const Op& target) {
   };
 }
 
-// Its own inverse, and exact for every value.
-Value ReverseOrder(Value x) {
-  if (IsFloat(x.dtype())) return -x;
-  return (Lowest(x.dtype()) == 0 ? Highest(x.dtype()) : -1) - x;
-}
-
-Values Extremes(Operation& op) {
-  // Sorted is one of the orders that an unsorted result may have.
-  op.Ignore({"sorted"});
-  const int64_t rank = op[0].rank();
-  const Ints to_last = MoveAxis(rank, op.Axis(rank, -1), rank - 1);
-  const Dims count = op.DimsOf("k", 1);
-  Require(count.size() == 1, "k must be one number");
-  const auto order = op.Flag("largest", true) ? Unchanged : ReverseOrder;
-  const Values top = TopK(order(Transpose(op[0], to_last)), count[0].size());
-  return {Transpose(order(top[0]), Inverse(to_last)),
-          Cast(Transpose(top[1], Inverse(to_last)), DType::kI64)};
-}
-
 Value CumulativeSum(Operation& op) {
   return Cumsum(op[0], op.DimAt(1, "axis").size(), op.Flag("exclusive"), op.Flag("reverse"));
+}
+
+Value CumulativeProduct(Operation& op) {
+  return Cumulative(ops::kMul, op[0], op.DimAt(1, "axis").size(), op.Flag("exclusive"),
+                    op.Flag("reverse"));
 }
 
 Value Hardmax(Value x, int64_t axis) {
@@ -141,8 +128,8 @@ List<OpRow> ReductionOps() {
       {"GlobalMaxPool", GlobalPool(ops::kReduceMax)},
       {"ArgMax", ArgReduction(ops::kArgMax)},
       {"ArgMin", ArgReduction(ops::kArgMin)},
-      {"TopK", Extremes, "constant k"},
       {"CumSum", CumulativeSum, "constant axis"},
+      {"CumProd", CumulativeProduct, "a constant axis of fixed length"},
       {"Softmax", SoftmaxLike(Softmax)},
       {"LogSoftmax", SoftmaxLike(LogSoftmax)},
       {"Hardmax", SoftmaxLike(Hardmax)},

@@ -1,25 +1,25 @@
 // Ops that make values, or pass them on.
-#include <numbers>
-
 #include "converter/onnx/op_table.h"
 #include "ir/builders/layers.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::onnx {
 namespace {
 
 Value Literal(Operation& op) {
-  for (const char* name : {"value", "value_float", "value_floats", "value_int", "value_ints"}) {
+  for (const char* name : {"value", "value_float", "value_floats", "value_int", "value_ints",
+                           "value_string", "value_strings"}) {
     if (const Value value = op.ConstantOf(name)) return value;
   }
-  Refuse("strings and sparse constants are not supported");
+  Refuse("sparse constants are not supported");
 }
 
 Value ConstantOfShape(Operation& op) {
   const Value value = op.ConstantOf("value");
-  const Dims shape = op.DimsAt(0, "shape");
+  const Dims shape = AsSizes(op[0]);
   return value ? Broadcast(Reshape(value, {}), shape) : Filled(op.graph(), {DType::kF32, shape}, 0);
 }
 
@@ -61,37 +61,19 @@ Value CastTo(Operation& op, DType dtype) {
   return Cast(op[0], dtype);
 }
 
-// first - second * cos(t) + third * cos(2 t), over one period.
-Translation CosineWindow(double first, double second, double third) {
-  return [=](Operation& op) {
-    const Dim size = op.DimAt(0, "size");
-    const Dim period = op.Flag("periodic", true) ? size : size - 1;
-    const Value angle = Iota(op.graph(), DType::kF32, size) * (2 * std::numbers::pi) /
-                        DimScalar(op.graph(), DType::kF32, period);
-    const Value window =
-        first - Build(ops::kCos, {angle}) * second + Build(ops::kCos, {angle * 2}) * third;
-    return Cast(window, op.ElementType("output_datatype", DType::kF32));
-  };
-}
-
 }  // namespace
 
 List<OpRow> ValueOps() {
-  constexpr std::string_view kKnownSize = "of a size that follows from shapes";
   return {
-      {"Constant", Literal, "dense numbers"},
-      {"ConstantOfShape", ConstantOfShape, kKnownSize},
-      {"Identity", [](Operation& op) { return op[0]; }},
+      {"Constant", Literal, "not sparse"},
+      {"ConstantOfShape", ConstantOfShape},
       {"Dropout", Dropout, "not in training mode"},
       {"Shape", ShapeOf},
       {"Size", SizeOf},
-      {"Range", [](Operation& op) { return Arange(op[0], op[1], op[2]); }, kKnownSize},
+      {"Range", [](Operation& op) { return Arange(op[0], op[1], op[2]); }},
       {"EyeLike", EyeLike},
-      {"Cast", [](Operation& op) { return CastTo(op, op.ElementType("to")); }},
-      {"CastLike", [](Operation& op) { return CastTo(op, op[1].dtype()); }},
-      {"HannWindow", CosineWindow(0.5, 0.5, 0), kKnownSize},
-      {"HammingWindow", CosineWindow(25.0 / 46, 21.0 / 46, 0), kKnownSize},
-      {"BlackmanWindow", CosineWindow(0.42, 0.5, 0.08), kKnownSize},
+      {"Cast", [](Operation& op) { return CastTo(op, op.ElementType("to")); }, "not of strings"},
+      {"CastLike", [](Operation& op) { return CastTo(op, op[1].dtype()); }, "not of strings"},
   };
 }
 

@@ -1,9 +1,13 @@
 // Element-wise ops, reductions and matrix products.
 #include "converter/tensorflow/op_table.h"
 #include "ir/axes.h"
+#include "ir/builders/cumulative.h"
 #include "ir/builders/functions.h"
+#include "ir/builders/layers.h"
+#include "ir/builders/special_functions.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/reduction.h"
@@ -61,14 +65,6 @@ Value SelectRows(Operation& op) {
   return Select(condition, op[1], op[2]);
 }
 
-Value Convert(Operation& op) {
-  const DType from = op[0].dtype();
-  const DType to = op.ElementType("DstT");
-  Require(!op.Flag("Truncate") || !IsFloat(from) || !IsFloat(to) || Holds(to, from),
-          "truncating a float's mantissa is not supported");
-  return Cast(op[0], to);
-}
-
 Value EuclideanNorm(Operation& op) {
   return Sqrt(Sum(Square(op[0]), op.IntsAt(1, "axes"), op.Flag("keep_dims")));
 }
@@ -77,11 +73,34 @@ Value CumulativeSum(Operation& op) {
   return Cumsum(op[0], op.IntAt(1, "axis"), op.Flag("exclusive"), op.Flag("reverse"));
 }
 
-Values Largest(Operation& op) {
-  // Sorted is one of the orders that an unsorted result may have.
-  op.Ignore({"sorted"});
-  const Values top = TopK(op[0], op.IntAt(1, "k"));
-  return {top[0], Cast(top[1], op.ElementType("index_type", DType::kI32))};
+Value CumulativeProduct(Operation& op) {
+  return Cumulative(ops::kMul, op[0], op.IntAt(1, "axis"), op.Flag("exclusive"),
+                    op.Flag("reverse"));
+}
+
+Value RunningLogSumExp(Operation& op) {
+  return CumulativeLogSumExp(op[0], op.IntAt(1, "axis"), op.Flag("exclusive"), op.Flag("reverse"));
+}
+
+Value AreClose(Operation& op) {
+  return Less(Abs(op[0] - op[1]), Scalar(op[0], op.Float("tolerance", 1e-5F)));
+}
+
+Value CrossProduct(Value a, Value b) {
+  const auto turned = [](Value x) { return GatherAt(x, {1, 2, 0}, x.rank() - 1); };
+  Require(a.dim(-1) == 3, "its vectors do not have 3 elements");
+  return turned(a * turned(b) - turned(a) * b);
+}
+
+// The loss, and its gradient.
+Values CrossEntropy(Operation& op) {
+  const Value logits = Broadcast(op[0], BroadcastShapes(op[0].shape(), op[1].shape()));
+  return {-Sum(op[1] * LogSoftmax(logits, -1), {-1}, false), Softmax(logits, -1) - op[1]};
+}
+
+Values SparseCrossEntropy(Operation& op) {
+  const Value labels = OneHot(op[1], op[0].dim(1), 1, Scalar(op[0], 1), Scalar(op[0], 0));
+  return {-Gather(LogSoftmax(op[0], 1), op[1], 1, 1), Softmax(op[0], 1) - labels};
 }
 
 Value MatrixProduct(Operation& op) {
@@ -92,6 +111,8 @@ Value MatrixProduct(Operation& op) {
 
 Value BatchProduct(Operation& op) {
   op.Ignore({"grad_x", "grad_y"});
+  Require(!op.IsComplex("T") || !(op.Flag("adj_x") || op.Flag("adj_y")),
+          "the adjoint of a complex matrix is not supported");
   const DType dtype = op.ElementType("Tout", op[0].dtype());
   return MatMul(Cast(op[0], dtype), Cast(op[1], dtype), op.Flag("adj_x"), op.Flag("adj_y"));
 }
@@ -100,6 +121,7 @@ Value BatchProduct(Operation& op) {
 
 List<OpRow> MathOps() {
   constexpr std::string_view kClampedInfinities = "without XNNPACK, arithmetic yields no infinity";
+  constexpr std::string_view kFixedAxis = "a constant axis of fixed length";
   return {
       {"Abs", Direct(ops::kAbs)},
       {"Neg", Direct(ops::kNeg)},
@@ -119,6 +141,10 @@ List<OpRow> MathOps() {
       {"Log1p", Unary(Log1p)},
       {"Erf", Direct(ops::kErf)},
       {"Erfc", Unary(Erfc)},
+      {"Erfinv", Unary(InverseErf)},
+      {"Ndtri", Unary(NormalQuantile)},
+      {"Lgamma", Unary(Lgamma)},
+      {"Digamma", Unary(Digamma)},
       {"Sin", Direct(ops::kSin)},
       {"Cos", Direct(ops::kCos)},
       {"Tan", Unary(Tan)},
@@ -134,7 +160,6 @@ List<OpRow> MathOps() {
       {"IsNan", Unary(IsNan)},
       {"IsInf", Unary(IsInf), kClampedInfinities},
       {"IsFinite", Unary(IsFinite), kClampedInfinities},
-      {"Cast", Convert},
 
       {"Relu", Unary(Relu)},
       {"Relu6", Unary([](Value x) { return Clamp(x, 0, 6); })},
@@ -164,6 +189,7 @@ List<OpRow> MathOps() {
       {"Minimum", Direct(ops::kMin)},
       {"SquaredDifference", Binary(SquaredDifference)},
       {"Atan2", Direct(ops::kAtan2)},
+      {"NextAfter", Binary(NextAfter), "float32"},
       {"DivNoNan", Binary([](Value x, Value y) { return ZeroWhereZero(y, x / y); })},
       {"MulNoNan", Binary([](Value x, Value y) { return ZeroWhereZero(y, x * y); })},
       {"Xdivy", Binary([](Value x, Value y) { return ZeroWhereZero(x, x / y); })},
@@ -173,6 +199,7 @@ List<OpRow> MathOps() {
 
       {"Equal", Equality(ops::kEqual)},
       {"NotEqual", Equality(ops::kNotEqual)},
+      {"ApproximateEqual", AreClose},
       {"Less", Direct(ops::kLess)},
       {"LessEqual", Direct(ops::kLessEqual)},
       {"Greater", Binary(Greater)},
@@ -195,8 +222,13 @@ List<OpRow> MathOps() {
       {"ArgMax", ArgReduction(ops::kArgMax)},
       {"ArgMin", ArgReduction(ops::kArgMin)},
       {"Cumsum", CumulativeSum},
-      {"TopKV2", Largest, "constant k", {"values", "indices"}},
+      {"Cumprod", CumulativeProduct, kFixedAxis},
+      {"CumulativeLogsumexp", RunningLogSumExp, kFixedAxis},
+      {"SoftmaxCrossEntropyWithLogits", CrossEntropy, "", {"loss", "backprop"}},
+      {"SparseSoftmaxCrossEntropyWithLogits", SparseCrossEntropy, "", {"loss", "backprop"}},
 
+      {"Cross", Binary(CrossProduct)},
+      {"MatrixDeterminant", Unary(Determinant), "a fixed size of at most 64 rows"},
       {"MatMul", MatrixProduct},
       {"BatchMatMul", BatchProduct},
       {"BatchMatMulV2", BatchProduct},

@@ -1,7 +1,10 @@
 #include "converter/tensorflow/protos.h"
 
 #include "ir/axes.h"
+#include "ir/builders/complex.h"
 #include "ir/limits.h"
+#include "ir/ops/leaves.h"
+#include "ir/texts.h"
 
 namespace liteconv::tensorflow {
 namespace {
@@ -20,6 +23,16 @@ Tensor FromList(DType dtype, const Ints& sizes,
           " repeats its last value more often than the limit of ", limits::kFoldedElements);
   elements.resize(count, Stored{elements.back()});
   return {dtype, sizes, Bytes::Own(std::move(elements))};
+}
+
+Tensor FromStrings(const Ints& sizes, const proto::TensorProto& tensor) {
+  Require(tensor.tensor_content().empty(),
+          "strings in a constant's tensor_content are not supported");
+  const auto texts = List<std::string_view>::From(tensor.string_val());
+  const Ints numbers = StringTensor({texts.size()}, texts).values<int64_t>();
+  return FromList<int32_t>(
+      DType::kString, sizes,
+      google::protobuf::RepeatedField<int64_t>(numbers.begin(), numbers.end()));
 }
 
 }  // namespace
@@ -51,6 +64,8 @@ std::optional<DType> FindDType(proto::DataType type) {
       return DType::kF32;
     case proto::DT_DOUBLE:
       return DType::kF64;
+    case proto::DT_STRING:
+      return DType::kString;
     default:
       return std::nullopt;
   }
@@ -74,6 +89,7 @@ Tensor ToTensor(const proto::TensorProto& tensor, const ProtoFile& file) {
   const DType dtype = ToDType(tensor.dtype());
   const std::optional<Ints> sizes = ToSizes(tensor.tensor_shape());
   if (!sizes) Refuse("a constant has no shape");
+  if (dtype == DType::kString) return FromStrings(*sizes, tensor);
   if (Bytes content = file.Locate(tensor.tensor_content()); content.size() > 0) {
     return {dtype, *sizes, std::move(content)};
   }
@@ -100,6 +116,20 @@ Tensor ToTensor(const proto::TensorProto& tensor, const ProtoFile& file) {
     default:
       return FromList<float>(dtype, *sizes, tensor.float_val());
   }
+}
+
+Value ToConstant(Graph& graph, const proto::TensorProto& tensor, const ProtoFile& file) {
+  if (tensor.dtype() != proto::DT_COMPLEX64) return Constant(graph, ToTensor(tensor, file));
+  const Ints sizes = ToSizes(tensor.tensor_shape()).value_or(Ints());
+  const Bytes content = file.Locate(tensor.tensor_content());
+  const auto listed = List<float>::From(tensor.scomplex_val());
+  const Ints pairs = sizes + Ints{2};
+  const Tensor parts =
+      content.size() > 0 ? Tensor(DType::kF32, pairs, content)
+      : listed.empty()
+          ? Tensor::Filled(DType::kF32, pairs, 0)
+          : Tensor::Of(DType::kF32, listed.size() == 2 ? Ints{2} : pairs, listed).Broadcast(pairs);
+  return AsValue(FromPairs(Constant(graph, parts)));
 }
 
 const proto::AttrValue* FindAttr(const proto::NodeDef& node, std::string_view name) {

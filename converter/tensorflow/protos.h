@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "converter/source/proto_file.h"
+#include "ir/graph.h"
 #include "ir/tensor.h"
 #include "schema/tensorflow.pb.h"
 
@@ -18,6 +19,8 @@ DType ToDType(proto::DataType type);
 // Empty for an unknown rank. An unknown size is negative.
 std::optional<Ints> ToSizes(const proto::TensorShapeProto& shape);
 Tensor ToTensor(const proto::TensorProto& tensor, const ProtoFile& file);
+// Also of complex64.
+Value ToConstant(Graph& graph, const proto::TensorProto& tensor, const ProtoFile& file);
 
 // Null if absent.
 const proto::AttrValue* FindAttr(const proto::NodeDef& node, std::string_view name);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "converter/support/parallel.h"
+#include "converter/tflite/string_buffer.h"
 #include "ir/limits.h"
 
 namespace liteconv::tflite {
@@ -66,11 +67,12 @@ uint64_t Buffers::ContentHash(int64_t i) {
   return entry->second;
 }
 
-uint32_t Buffers::Add(const Tensor& tensor) {
-  if (tensor.count() == 0) return 0;
-  Require(tensor.count() - tensor.Compact().count() <= limits::kRepeatedElements,
-          "a weight of type ", tensor.type(), " repeats more than the limit of ",
+uint32_t Buffers::Add(const Tensor& constant) {
+  if (constant.count() == 0) return 0;
+  Require(constant.count() - constant.Compact().count() <= limits::kRepeatedElements,
+          "a weight of type ", constant.type(), " repeats more than the limit of ",
           limits::kRepeatedElements, " elements");
+  const Tensor tensor = constant.dtype() == DType::kString ? EncodeStrings(constant) : constant;
   Ints& alike = by_beginning_[{tensor.byte_size(),
                                std::string(tensor.Head(kBeginningElements).bytes().text())}];
   const int64_t added = tensors_.size();

@@ -12,7 +12,7 @@ class Buffers {
  public:
   // The buffer's index in the model. Tensors with the same bytes share one. Index 0 is the format's
   // empty buffer.
-  uint32_t Add(const Tensor& tensor);
+  uint32_t Add(const Tensor& constant);
 
   // Without the empty one.
   int64_t count() const { return tensors_.size(); }

@@ -1,5 +1,6 @@
 #include "converter/tflite/plain_ops.h"
 
+#include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/reduction.h"
@@ -13,6 +14,7 @@ const List<PlainOp>& PlainOps() {
       {&ops::kAbs, ABS},
       {&ops::kAnd, LOGICAL_AND},
       {&ops::kAtan2, ATAN2},
+      {&ops::kBitcast, BITCAST},
       {&ops::kCast, CAST},
       {&ops::kCeil, CEIL},
       {&ops::kCos, COS},
@@ -40,11 +42,13 @@ const List<PlainOp>& PlainOps() {
       {&ops::kRound, ROUND},
       {&ops::kRsqrt, RSQRT},
       {&ops::kSelect, SELECT_V2},
+      {&ops::kShiftRight, RIGHT_SHIFT},
       {&ops::kSign, SIGN},
       {&ops::kSin, SIN},
       {&ops::kSqrt, SQRT},
       {&ops::kSquaredDifference, SQUARED_DIFFERENCE},
       {&ops::kTanh, TANH},
+      {&ops::kXor, BITWISE_XOR},
   };
   return table;
 }

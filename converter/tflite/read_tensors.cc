@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "converter/tflite/string_buffer.h"
 #include "ir/axes.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -48,7 +49,7 @@ DType ElementType(const fb::Tensor& tensor) {
   };
   const std::optional<DType> dtype = FromTensorType(tensor.type());
   require(dtype.has_value(), "has the type " + TypeName(tensor.type()));
-  require(!tensor.is_variable(), "is a variable");
+
   require(tensor.sparsity() == nullptr, "is sparse");
   require(tensor.external_buffer() == 0, "has its data in another file");
   require(tensor.quantization() == nullptr || tensor.quantization()->details_type() == 0,
@@ -81,6 +82,8 @@ void TensorValues::Define(int64_t index, Value value) {
 const TensorValues::Known& TensorValues::Find(int64_t index) {
   if (IsDefined(index)) return known_[index];
   const fb::Tensor& declared = tensor(index);
+  Require(!declared.is_variable(), Describe(declared),
+          " is a variable, whose state lasts from one call to the next, which is not supported");
   const DType dtype = ElementType(declared);
   const auto read = [&] {
     const Ints sizes = Numbers(declared.shape());
@@ -88,7 +91,8 @@ const TensorValues::Known& TensorValues::Find(int64_t index) {
     const int64_t wanted = ElementCount(sizes) * ByteWidth(dtype);
     Require(bytes.size() > 0 || wanted == 0, "it is no input or constant, and no earlier op ",
             "computes it");
-    return Constant(graph_, Tensor(dtype, sizes, bytes.Sub(0, wanted)));
+    return Constant(graph_, dtype == DType::kString ? DecodeStrings(sizes, bytes)
+                                                    : Tensor(dtype, sizes, bytes.Sub(0, wanted)));
   };
   Define(index, InContext([&] { return Describe(declared); }, read));
   return known_[index];

@@ -22,6 +22,13 @@ Value WithSeriesNearZero(Value x, Value direct, double second, double third) {
 
 Value Square(Value x) { return x * x; }
 Value Reciprocal(Value x) { return 1 / x; }
+
+Value Polynomial(Value x, const List<double>& highest_first) {
+  Value sum = Scalar(x, highest_first[0]);
+  for (const double coefficient : highest_first.Sub(1)) sum = x * sum + coefficient;
+  return sum;
+}
+
 Value Log1p(Value x) { return WithSeriesNearZero(x, Log(x + 1), -1.0 / 2, 1.0 / 3); }
 Value Expm1(Value x) { return WithSeriesNearZero(x, Exp(x) - 1, 1.0 / 2, 1.0 / 6); }
 Value Erfc(Value x) { return 1 - Build(ops::kErf, {x}); }

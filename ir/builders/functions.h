@@ -7,6 +7,8 @@ namespace liteconv {
 
 Value Square(Value x);
 Value Reciprocal(Value x);
+Value Polynomial(Value x, const List<double>& highest_first);
+
 Value Log1p(Value x);
 Value Expm1(Value x);
 Value Erfc(Value x);

@@ -17,9 +17,12 @@ struct Arithmetic {
   double (*on_floats)(double, double) = nullptr;
   int64_t (*on_integers)(int64_t, int64_t) = nullptr;
   int64_t (*on_bools)(int64_t, int64_t) = nullptr;
+  // With `on_integers`, on the numbers that stand for the texts.
+  bool takes_strings = false;
 
   bool Takes(DType dtype) const {
     if (IsFloat(dtype)) return on_floats != nullptr;
+    if (dtype == DType::kString) return takes_strings;
     return (dtype == DType::kBool ? on_bools : on_integers) != nullptr;
   }
 };
@@ -30,8 +33,8 @@ Arithmetic OnNumbers(Function function) {
 }
 
 template <typename Function>
-Arithmetic OnAnything(Function function) {
-  return {function, function, function};
+Arithmetic OnAnything(Function function, bool takes_strings = false) {
+  return {function, function, function, takes_strings};
 }
 
 Dims BroadcastAll(const List<Type>& types) {
@@ -235,10 +238,11 @@ const Op kSquaredDifference(Elementwise("squared_difference", 2,
                                         {[](double a, double b) { return (a - b) * (a - b); }},
                                         kCommutative));
 
-const Op kEqual(Comparison("equal", OnAnything([]<typename T>(T a, T b) -> T { return a == b; }),
+const Op kEqual(Comparison("equal",
+                           OnAnything([]<typename T>(T a, T b) -> T { return a == b; }, true),
                            kCommutative));
 const Op kNotEqual(Comparison("not_equal",
-                              OnAnything([]<typename T>(T a, T b) -> T { return a != b; }),
+                              OnAnything([]<typename T>(T a, T b) -> T { return a != b; }, true),
                               kCommutative));
 const Op kLess(Comparison("less", OnAnything([]<typename T>(T a, T b) -> T { return a < b; })));
 const Op kLessEqual(Comparison("less_equal",
@@ -269,6 +273,8 @@ const Op kCast({
     .keys = {&kDType},
     .traits = kTraits | kIdleIfSameType,
     .infer = [](const TypeArgs& args) -> List<Type> {
+      Require((args[0].dtype == DType::kString) == (args[kDType] == DType::kString),
+              "the runtime cannot convert between strings and numbers");
       return {{args[kDType], args[0].shape}};
     },
     .evaluate =

@@ -2,7 +2,9 @@
 #include <cmath>
 
 #include "ir/axes.h"
+#include "ir/ops/bits.h"
 #include "ir/ops/blocks.h"
+#include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
@@ -11,7 +13,10 @@
 #include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/search.h"
+#include "ir/ops/segments.h"
 #include "ir/ops/sizes.h"
+#include "passes/legalize/element_types.h"
 #include "passes/legalize/legalize.h"
 
 namespace liteconv {
@@ -30,13 +35,13 @@ struct KernelTypes {
 const List<KernelTypes>& Table() {
   using namespace ops;  // NOLINT(google-build-using-namespace)
   static const List<KernelTypes> table = {
-      {{&kConstant, &kDims, &kReshape, &kCast, &kDequantize},
+      {{&kConstant, &kDims, &kReshape, &kCast, &kBitcast, &kDequantize},
        {kBool, kI8, kU8, kI16, kU16, kI32, kU32, kI64, kF16, kBF16, kF32, kF64}},
       {{&kTranspose, &kSlice, &kDynamicSlice, &kConcat, &kReverse, &kGather, &kGatherNd, &kSelect,
         &kBroadcast},
        {kI32, kF32, kI64, kBool, kI8, kU8, kI16}},
       {{&kTile, &kDynamicUpdateSlice}, {kI32, kF32, kI64, kBool, kI8}},
-      {{&kPad, &kMirrorPad, &kTopK}, {kI32, kF32, kI64, kI8, kU8}},
+      {{&kPad, &kMirrorPad, &kTopK, &kDynamicTopK}, {kI32, kF32, kI64, kI8, kU8}},
       {{&kAdd,       &kSub,          &kMul,          &kFloorMod,     &kMax,
         &kMin,       &kNeg,          &kLess,         &kLessEqual,    &kSum,
         &kMean,      &kProd,         &kReduceMax,    &kReduceMin,    &kCumsum,
@@ -44,6 +49,8 @@ const List<KernelTypes>& Table() {
        {kI32, kF32, kI64}},
       {{&kEqual, &kNotEqual}, {kI32, kF32, kI64, kBool}},
       {{&kDiv, &kFloorDiv, &kPow, &kAbs, &kSign, &kArgMax, &kArgMin, &kIota}, {kI32, kF32}},
+      {{&kSegmentSum, &kSegmentProd, &kSegmentMax, &kSegmentMin}, {kI32, kF32}},
+      {{&kXor, &kShiftRight}, {kI8, kU8, kI16, kU16, kI32, kU32}},
       {{&kAnd, &kOr, &kNot, &kAny, &kAll}, {kBool}},
   };
   return table;
@@ -139,6 +146,42 @@ Rewrite ResizeAsGather(const Node& resize) {
   return x;
 }
 
+// The kernel only widens halves, so it cannot apply a scale that was folded into them.
+Rewrite SpellOutScaledHalves(const Node& weight) {
+  if (weight.operand(0).dtype() != kF16 || SplatOf(weight.operand(1)) == 1) {
+    return Decline("it does not scale halves");
+  }
+  return SpellOutQuantization(weight);
+}
+
+// A rule may have taken a move past the cast at an input or output of another float type.
+Rewrite MoveAsFloat32(const Node& move) {
+  const DType dtype = move.type().dtype;
+  if (!IsFloat(dtype) || TypesOf(move.op()).Contains(dtype)) return Decline("the kernel takes it");
+  const Value moved = Rebuild(move, move.operands().Map([&](Value x) {
+    const Node* cast = x.DefinedBy(ops::kCast);
+    if (x.dtype() != dtype) return x;
+    return cast != nullptr && cast->operand(0).dtype() == kF32 ? cast->operand(0) : Cast(x, kF32);
+  }));
+  return Cast(moved, dtype);
+}
+
+// cast_f32(cast_t(move(cast_f32(x)))) -> move(cast_f32(x)), for an x of type t
+Rewrite DropIdleRounding(const Node& outer) {
+  const Node* inner = outer.operand(0).DefinedBy(ops::kCast);
+  if (inner == nullptr || outer.type().dtype != kF32 || inner->operand(0).dtype() != kF32 ||
+      !IsFloat(inner->type().dtype)) {
+    return Decline("it is no round trip from f32");
+  }
+  const Node* source = &inner->operand(0).node();
+  while (source->op().Has(kMovesData) && source->operands().size() == 1)
+    source = &source->operand(0).node();
+  if (!source->Is(ops::kCast) || source->operand(0).dtype() != inner->type().dtype) {
+    return Decline("it may round");
+  }
+  return inner->operand(0);
+}
+
 Rewrite Widen(const Node& node) {
   if (node.op().Has(kSizedByValues) || node.Is(ops::kSize) || node.Is(ops::kShapeOf)) {
     return Decline("its kernel takes the types that it was built with");
@@ -146,13 +189,20 @@ Rewrite Widen(const Node& node) {
   const DType dtype = ElementType(node);
   const List<DType> supported = TypesOf(node.op());
   if (supported.Contains(dtype)) return Decline("the kernel takes this type");
+  if (dtype == kString) {
+    const List<const Op*> on_strings = {&ops::kConstant, &ops::kReshape, &ops::kGather,
+                                        &ops::kEqual, &ops::kNotEqual};
+    Require(on_strings.Contains(&node.op()), "the runtime has no kernel for ", node.op().name,
+            " of strings; they can be reshaped, compared, and picked from one tensor");
+    return Decline("the kernel takes strings");
+  }
   // Floats would round an integer result.
   const bool is_exact_in_floats = IsFloat(dtype) || supported.size() == 1;
   const List<DType> wider = supported.Filter(
       [&](DType each) { return Holds(each, dtype) && (!IsFloat(each) || is_exact_in_floats); });
   const bool has_emulation = Holds(kI64, dtype) && supported.Contains(kI32);
   Require(!wider.empty() || has_emulation, "the runtime has no kernel for ", node.op().name, " of ",
-          dtype, ", nor for a type that holds all its values; export the model in float32");
+          dtype, ", nor for a type that holds all its values; cast it to float32 first");
   const DType wide = wider.empty() ? kI64 : wider[0];
   if (node.Is(ops::kIota)) return Cast(Iota(node.graph(), wide, node.shape()[0]), dtype);
   const Values operands = Range(node.operands().size()).Map([&](int64_t i) {
@@ -174,6 +224,11 @@ Rules TypeRules() {
        {&kDiv, &kFloorDiv, &kPow, &kAbs, &kSign, &kArgMax, &kArgMin, &kIota},
        EmulateInt64},
       {"resize-as-gather", {&kResizeNearest}, ResizeAsGather},
+      {"multiply-integers", {&kFullyConnected, &kBatchMatMul}, MultiplyIntegers},
+      {"gather-strings", OpsWith(kMovesData) + OpsWith(kIndexed), GatherStrings},
+      {"spell-out-scaled-halves", {&kDequantize}, SpellOutScaledHalves},
+      {"move-as-float32", OpsWith(kMovesData), MoveAsFloat32},
+      {"drop-idle-rounding", {&kCast}, DropIdleRounding},
       {"widen", AllOps(), Widen},
   };
 }

@@ -1,0 +1,165 @@
+#include "passes/float32.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/ops/bits.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
+
+namespace liteconv {
+namespace {
+
+using enum DType;
+
+bool IsOtherFloat(DType dtype) { return IsFloat(dtype) && dtype != kF32; }
+bool IsOtherFloat(Value value) { return IsOtherFloat(value.dtype()); }
+DType Computed(DType dtype) { return IsFloat(dtype) ? kF32 : dtype; }
+
+Attrs Computed(const Attrs& attrs) {
+  List<Attr> all = attrs.all();
+  for (Attr& attr : all) {
+    if (auto* dtype = std::get_if<DType>(&attr.value)) *dtype = Computed(*dtype);
+    if (auto* types = std::get_if<Types>(&attr.value)) {
+      for (Type& type : *types) type.dtype = Computed(type.dtype);
+    }
+  }
+  return Attrs(all);
+}
+
+// A mask's "lowest float" has to stay finite.
+Tensor Saturated(const Tensor& doubles) {
+  const Tensor compact = doubles.Compact();
+  const List<double> values = compact.values<double>().Map(
+      [](double x) { return std::isfinite(x) ? std::clamp<double>(x, -FLT_MAX, FLT_MAX) : x; });
+  return Tensor::Of(kF32, compact.sizes(), values).Broadcast(doubles.sizes());
+}
+
+class Recomputation {
+ public:
+  Recomputation(Graph& graph, bool is_outermost, bool keep_halves, List<DType>& replaced)
+      : graph_(graph),
+        is_outermost_(is_outermost),
+        keep_halves_(keep_halves),
+        replaced_(replaced) {}
+
+  void Run() {
+    for (Node* node : graph_.InOrder()) {
+      const auto is_other = [](Value value) { return IsOtherFloat(value); };
+      if (!(node->operands() + node->results()).Any(is_other)) continue;
+      graph_.set_origin(node->name());
+      InContext([&] { return Describe(*node); }, [&] { Visit(*node); });
+    }
+    if (!forms_.empty()) graph_.EraseUnused();
+  }
+
+ private:
+  // What stands for a value of another float type. Either may be missing until it is asked for.
+  struct Forms {
+    Value own, single;
+  };
+
+  void Visit(Node& node) {
+    if (node.Is(ops::kOutput)) {
+      const Value x = node.operand(0);
+      graph_.SetOperand(node, 0, is_outermost_ ? Own(x) : Single(x));
+    } else if (node.Is(ops::kInput) && !is_outermost_) {
+      RetypeInput(node);
+    } else if (node.Is(ops::kInput) || node.Is(ops::kConstant)) {
+      forms_[node.result()].own = node.result();
+    } else if (node.Is(ops::kCast)) {
+      const Value x = node.operand(0);
+      const DType dtype = node.type().dtype;
+      Replace(node.result(), {Cast(Exact(x), dtype), Cast(Single(x), kF32)});
+    } else if (node.Is(ops::kReshape) && forms_[node.operand(0)].own) {
+      const Value x = node.operand(0);
+      Replace(node.result(), {Rebuild(node, {Own(x)}), Rebuild(node, {Single(x)})});
+    } else if (node.Is(ops::kBitcast)) {
+      const Value x = node.operand(0);
+      Require(Exact(x).dtype() == x.dtype() || x.dtype() != kF64,
+              "the bits of an f64 that is computed in f32 would be wrong");
+      Replace(node.result(), {Rebuild(node, {Own(x)})});
+    } else if (!IsQuantizedConstant(node.result())) {
+      Recompute(node);
+    }
+  }
+
+  void RetypeInput(Node& input) {
+    const Value stand_in = Filled(graph_, input.type(), 0);
+    graph_.ReplaceUses(input.result(), stand_in);
+    graph_.Retype(input, {kF32, input.shape()});
+    forms_[stand_in].single = input.result();
+  }
+
+  void Recompute(const Node& node) {
+    for (const Value value : node.operands() + node.results()) {
+      if (IsOtherFloat(value) && !replaced_.Contains(value.dtype())) {
+        replaced_.push_back(value.dtype());
+      }
+    }
+    const Values operands = node.operands().Map([&](Value x) { return Single(x); });
+    const Values results = BuildAll(graph_, node.op(), operands, Computed(node.attrs()));
+    for (const Value old : node.results()) {
+      const Value result = results[old.index()];
+      Replace(old, IsOtherFloat(old) ? Forms{.single = result} : Forms{.own = result});
+    }
+  }
+
+  void Replace(Value old, const Forms& forms) {
+    if (IsOtherFloat(old)) {
+      forms_[old] = forms;
+    } else {
+      graph_.ReplaceUses(old, forms.own);
+    }
+  }
+
+  // The form that has lost nothing.
+  Value Exact(Value x) {
+    if (!IsOtherFloat(x)) return x;
+    return forms_[x].own ? forms_[x].own : forms_[x].single;
+  }
+
+  Value Own(Value x) { return Cast(Exact(x), x.dtype()); }
+
+  Value Single(Value x) {
+    if (!IsOtherFloat(x)) return x;
+    Forms& forms = forms_[x];
+    if (!forms.single) forms.single = ToSingle(forms.own);
+    return forms.single;
+  }
+
+  Value ToSingle(Value x) const {
+    // Anything smaller is worth more as a constant that the rules can read.
+    constexpr int64_t kFewestKept = 1024;
+    const Tensor* tensor = x.constant();
+    if (tensor != nullptr && x.dtype() == kF64) return Constant(graph_, Saturated(*tensor));
+    const bool is_kept = keep_halves_ && tensor != nullptr && x.dtype() == kF16 &&
+                         tensor->Compact().count() >= kFewestKept &&
+                         x.shape().Filter([](Dim dim) { return dim != 1; }).size() > 1;
+    return is_kept ? Dequantize(x, Filled(graph_, {kF32, {}}, 1), {}) : Cast(x, kF32);
+  }
+
+  Graph& graph_;
+  bool is_outermost_;
+  bool keep_halves_;
+  List<DType>& replaced_;
+  absl::flat_hash_map<Value, Forms> forms_;
+};
+
+}  // namespace
+
+List<DType> ComputeInFloat32(Graph& graph, bool keep_halves) {
+  List<DType> replaced;
+  const List<Graph*> graphs = WithSubgraphs(graph);
+  // A node takes its types from its subgraphs, so those come first.
+  for (int64_t i = graphs.size() - 1; i >= 0; --i) {
+    Recomputation(*graphs[i], i == 0, keep_halves, replaced).Run();
+  }
+  return replaced;
+}
+
+}  // namespace liteconv
