@@ -1,6 +1,7 @@
 // Slices at positions that are only known at run time. XLA moves each slice until it fits.
 #include "converter/hlo/op_table.h"
 #include "ir/axes.h"
+#include "ir/ops/control_flow.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
@@ -31,6 +32,11 @@ Value Position(Value x, const Dims& slice, const Values& starts) {
 Value SliceAt(const Instruction& op) {
   const Dims slice = Dims::From(op.def().dynamic_slice_sizes());
   if (slice == op[0].shape()) return op[0];
+  // The passes recognise a loop's reading of rows in this form.
+  if (slice == op[0].shape().With(0, 1)) {
+    Require(op.operands().size() == 1 + slice.size(), "it needs one index per axis");
+    return Reshape(RowAt(op[0], Clamped(op[1], op[0].dim(0), 1)), slice);
+  }
   return DynamicSlice(op[0], Position(op[0], slice, op.leaves().Sub(1)), slice);
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "converter/hlo/op_table.h"
 #include "ir/axes.h"
+#include "ir/builders/sorting.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
@@ -22,12 +23,6 @@ const List<std::string> kArgMaxFormulas = {
     "select(or(or(GT(a,c),NE(a,a)),and(EQ(a,c),LT(b,d))),b,d))",
     "tuple(select(GT(a,c),a,c),select(or(GT(a,c),and(EQ(a,c),LT(b,d))),b,d))",
     "tuple(select(GE(a,c),a,c),select(EQ(a,c),minimum(b,d),select(GE(a,c),b,d)))",
-};
-
-// JAX first makes all zeros alike, and all NaNs.
-const List<std::string> kDescendingFormulas = {
-    "GT(a,b)",
-    "GT(select(NE(a,a),nan,select(EQ(a,0),0,a)),select(NE(b,b),nan,select(EQ(b,0),0,b)))",
 };
 
 // Whether the callee prefers larger values, as `formulas` do, or is their mirror image.
@@ -51,33 +46,49 @@ bool IsIota(Value value, int64_t axis) {
          compact.values<int64_t>() == Range(size);
 }
 
-Values Extremes(Value x, int64_t count, bool largest) {
-  if (largest) return TopK(x, count);
-  const Values results = TopK(Mirrored(x), count);
-  return {Mirrored(results[0]), results[1]};
+// Of the comparators that put larger keys first, each later key deciding among equals.
+List<std::string> DescendingFormulas(const Values& keys) {
+  // JAX first makes all zeros of a float alike, and all NaNs.
+  return List<bool>{false, true}.Map([&](bool is_canonical) {
+    std::string formula;
+    for (int64_t key = keys.size() - 1; key >= 0; --key) {
+      const auto side = [&](int64_t which) {
+        const char name = static_cast<char>('a' + 2 * key + which);
+        if (!is_canonical || !IsFloat(keys[key].dtype())) return Cat(name);
+        return Cat("select(NE(", name, ',', name, "),nan,select(EQ(", name, ",0),0,", name, "))");
+      };
+      const std::string sides = Cat('(', side(0), ',', side(1), ')');
+      formula = formula.empty() ? Cat("GT", sides)
+                                : Cat("or(GT", sides, ",and(EQ", sides, ',', formula, "))");
+    }
+    return formula;
+  });
 }
 
-// A top-k of everything is a stable sort by the first operand, which the others follow.
+// A top-k of everything is a stable sort. The arrays after the keys follow them.
 Values Sort(const Instruction& op) {
-  const bool descends =
-      PrefersLarger(op, kDescendingFormulas, "only sorting by the value of one key is supported");
+  // Their parameters use up the alphabet.
+  constexpr int64_t kMostKeys = 13;
   const int64_t last = op[0].rank() - 1;
   const Ints perm = MoveAxis(last + 1, op.dimensions()[0], last);
   const Values arrays = op.leaves().Map([&](Value x) { return Transpose(x, perm); });
-  const Values sorted = Extremes(arrays[0], arrays[0].dim(last).size(), descends);
-  const Values others = arrays.Sub(1).Map([&](Value x) {
-    return IsIota(x, last) ? Cast(sorted[1], x.dtype()) : Gather(x, sorted[1], last, last);
+  const std::string formula = absl::StrReplaceAll(Formula(op.callee(), op.file()), {{"LT", "GT"}});
+  int64_t count = std::min(arrays.size(), kMostKeys);
+  while (count > 1 && !DescendingFormulas(arrays.Sub(0, count)).Contains(formula)) --count;
+  const Values keys = arrays.Sub(0, count);
+  const bool descends = PrefersLarger(op, DescendingFormulas(keys),
+                                      "only sorting by the values of a few keys is supported");
+  const Values sorted = count == 1 ? Extremes(keys[0], keys[0].dim(last), descends)
+                                   : Values{{}, SortingOrder(descends ? keys.Map(Mirrored) : keys)};
+  return arrays.Map([&](Value x) {
+    const Value ordered = count == 1 && x == keys[0] ? sorted[0]
+                          : IsIota(x, last)          ? Cast(sorted[1], x.dtype())
+                                                     : Gather(x, sorted[1], last, last);
+    return Transpose(ordered, Inverse(perm));
   });
-  return (Values{sorted[0]} + others).Map([&](Value x) { return Transpose(x, Inverse(perm)); });
 }
 
 }  // namespace
-
-Value Mirrored(Value x) {
-  if (IsFloat(x.dtype())) return -x;
-  if (x.dtype() == DType::kBool) return Not(x);
-  return (Lowest(x.dtype()) < 0 ? -1 : Highest(x.dtype())) - x;
-}
 
 Values ReduceWithIndex(const Instruction& op) {
   constexpr std::string_view kOnly = "of several arrays, only argmax and argmin are supported";
@@ -102,7 +113,7 @@ List<OpRow> OrderingOps() {
        [](const Instruction& op) { return Extremes(op[0], op.def().k(), op.def().largest()); }},
       {"custom-call:TopK", 1,
        [](const Instruction& op) { return TopK(op[0], op.type().shape.back().size()); }},
-      {"sort", kVariadic, Sort, "by one key"},
+      {"sort", kVariadic, Sort, "by up to three keys, of which two may be floats, none NaN"},
   };
 }
 

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "converter/hlo/instruction.h"
+#include "ir/ops/search.h"
 
 namespace liteconv::hlo {
 
-// Reverses the order of all values of the element type, and is its own inverse.
-Value Mirrored(Value x);
 // A reduce of values together with their indices.
 Values ReduceWithIndex(const Instruction& op);
 

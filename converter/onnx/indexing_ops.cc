@@ -1,42 +1,20 @@
-// Ops that pick or replace elements by position. Any index may count from the end.
+// Ops that pick elements by position, or find their positions. Any index may count from the end.
 #include "converter/onnx/op_table.h"
 #include "ir/axes.h"
 #include "ir/builders/layers.h"
+#include "ir/builders/sorting.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/search.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::onnx {
 namespace {
 
 Value Wrapped(Value indices, Dim size) {
   return WrapNegative(indices, DimScalar(indices.graph(), indices.dtype(), size));
-}
-
-// The last axis of `tuples` addresses the first of `sizes`.
-Value WrappedTuples(Value tuples, const Dims& sizes) {
-  const Dims addressed = sizes.Sub(0, tuples.dim(-1).size());
-  return WrapNegative(tuples, DimsVector(tuples.graph(), tuples.dtype(), addressed));
-}
-
-Value SliceByBounds(Operation& op) {
-  const Dims starts = op.DimsOf("starts", 1);
-  const Dims ends = op.DimsOf("ends", 2);
-  Ints axes = Sizes(op.DimsOf("axes", 3));
-  Ints steps = Sizes(op.DimsOf("steps", 4));
-  if (axes.empty()) axes = Range(starts.size());
-  if (steps.empty()) steps.assign(starts.size(), 1);
-  Require(Ints{ends.size(), axes.size(), steps.size()}.AllAre(starts.size()),
-          "its starts, ends, axes and steps differ in length");
-  Value x = op[0];
-  for (int64_t i = 0; i < axes.size(); ++i) {
-    const int64_t axis = NormalizeAxis(axes[i], x.rank());
-    // Unlike in Python, a backward slice that starts before the first element includes it.
-    const bool starts_before = steps[i] < 0 && IsLess(starts[i], -x.dim(axis)) == true;
-    x = SliceAsPython(x, axis, starts_before ? 0 : starts[i], ends[i], steps[i]);
-  }
-  return x;
 }
 
 Value GatherAlongAxis(Operation& op) {
@@ -60,63 +38,41 @@ Value GatherElements(Operation& op) {
 
 Value GatherByTuples(Operation& op) {
   const int64_t batch_dims = op.Int("batch_dims", 0);
-  return GatherNd(op[0], WrappedTuples(op[1], op[0].shape().Sub(batch_dims)), batch_dims);
+  const Dims addressed = op[0].shape().Sub(batch_dims).Sub(0, op[1].dim(-1).size());
+  const Value tuples = WrapNegative(op[1], DimsVector(op.graph(), op[1].dtype(), addressed));
+  return GatherNd(op[0], tuples, batch_dims);
 }
 
-// The runtime's scatter adds up what goes to one place, so replacing needs distinct tuples, as
-// ONNX demands.
-Value Scatter(Operation& op, Value tuples) {
-  const Value x = op[0];
-  const Value updates = op[2];
-  const Dims& shape = x.shape();
-  if (op.Choice("reduction", {"none", "add"}) == "add")
-    return x + ScatterNd(updates, tuples, shape);
-  const int64_t addressed = tuples.dim(-1).size();
-  const Value ones = Filled(op.graph(), {DType::kF32, tuples.shape().Sub(0, tuples.rank() - 1)}, 1);
-  const Value hits = Reshape(ScatterNd(ones, tuples, shape.Sub(0, addressed)),
-                             shape.Sub(0, addressed) + Dims(x.rank() - addressed, 1));
-  const Value placed = ScatterNd(updates, tuples, shape);
-  // Writing one value to a place several times is common all the same.
-  const std::optional<double> splat = SplatOf(updates);
-  return Select(Greater(hits, Scalar(hits, 0)), splat ? Scalar(x, *splat) : placed, x);
-}
-
-Value ScatterByTuples(Operation& op) { return Scatter(op, WrappedTuples(op[1], op[0].shape())); }
-
-Value ScatterElements(Operation& op) {
-  const int64_t rank = op[0].rank();
-  const int64_t axis = op.Axis(rank, 0);
-  const Value indices = Wrapped(op[1], op[0].dim(axis));
-  const auto coordinate = [&](int64_t each) {
-    if (each == axis) return indices;
-    return Broadcast(Iota(op.graph(), indices.dtype(), indices.dim(each), each, rank),
-                     indices.shape());
-  };
-  return Scatter(op, Stack(Range(rank).Map(coordinate), -1));
+// Without an axis, these ops flatten their input.
+std::pair<Value, int64_t> InputAndAxis(Operation& op) {
+  if (!op.Has("axis")) return {Flatten(op[0]), 0};
+  return {op[0], op.Axis(op[0].rank())};
 }
 
 Value Compress(Operation& op) {
-  const Ints keeps = RequireConstant(op[1], "condition").values<int64_t>();
-  const Ints kept = Range(keeps.size()).Filter([&](int64_t i) { return keeps[i] != 0; });
-  if (!op.Has("axis")) return GatherAt(Flatten(op[0]), kept, 0);
-  return GatherAt(op[0], kept, op.Axis(op[0].rank()));
+  const auto [x, axis] = InputAndAxis(op);
+  return Gather(x, Flatten(Where(Flatten(op[1]))), axis);
 }
 
-// What a constant mask selects is common in exported indexing.
-Value NonZero(Operation& op) {
-  const Tensor& x = RequireConstant(op[0], "input");
-  Ints tuples;
-  Ints index(x.rank(), 0);
-  int64_t count = 0;
-  for (const double element : x.values<double>()) {
-    if (element != 0) {
-      tuples.insert(tuples.end(), index.begin(), index.end());
-      ++count;
-    }
-    NextIndex(index, x.sizes());
-  }
-  return Constant(op.graph(),
-                  Tensor::Of(DType::kI64, {count, x.rank()}, tuples).Transposed({1, 0}));
+Value NonZero(Operation& op) { return Transpose(Where(op[0]), {1, 0}); }
+
+Values Distinct(Operation& op) {
+  const auto [x, axis] = InputAndAxis(op);
+  const auto [slices, firsts, places, counts] = FindDistinct(x, axis, op.Flag("sorted", true));
+  return {slices, Cast(firsts, DType::kI64), Cast(places, DType::kI64), Cast(counts, DType::kI64)};
+}
+
+Values Top(Operation& op) {
+  // Sorted is one of the orders that an unsorted result may have.
+  op.Ignore({"sorted"});
+  const int64_t rank = op[0].rank();
+  const Ints to_last = MoveAxis(rank, op.Axis(rank, -1), rank - 1);
+  const Value count = op.AttributeOrOperand("k", 1);
+  Require(count && Product(count.shape()) == 1, "k must be one number");
+  const Values top =
+      Extremes(Transpose(op[0], to_last), AsSizes(count)[0], op.Flag("largest", true));
+  return {Transpose(top[0], Inverse(to_last)),
+          Cast(Transpose(top[1], Inverse(to_last)), DType::kI64)};
 }
 
 Value Indicator(Operation& op) {
@@ -133,35 +89,28 @@ Value Triangle(Operation& op) {
                                 : KeepDiagonals(op[0], std::nullopt, diagonal);
 }
 
-Value ReverseSequence(Operation& op) {
+Value ReverseSteps(Operation& op) {
   const int64_t batch_axis = op.Int("batch_axis", 1);
-  Require(Sorted({batch_axis, op.Int("time_axis", 0)}) == Ints{0, 1},
+  const int64_t time_axis = op.Int("time_axis", 0);
+  Require(Sorted({batch_axis, time_axis}) == Ints{0, 1},
           "batch and time must be its first two axes");
-  const Ints batch_first = MoveAxis(op[0].rank(), batch_axis, 0);
-  const Value x = Transpose(op[0], batch_first);
-  const Value lengths = Unsqueeze(Cast(op[1], DType::kI32), {1});
-  const Value time = Iota(op.graph(), DType::kI32, x.dim(1), 1, 2);
-  const Value sources = Select(Less(time, lengths), lengths - 1 - time, time);
-  return Transpose(Gather(x, sources, 1, 1), batch_first);
+  return ReverseSequence(op[0], op[1], batch_axis, time_axis);
 }
 
 }  // namespace
 
 List<OpRow> IndexingOps() {
-  constexpr std::string_view kReplacesOrAdds = "adding, or replacing at distinct indices";
   return {
-      {"Slice", SliceByBounds, "with bounds that follow from shapes"},
       {"Gather", GatherAlongAxis},
       {"GatherElements", GatherElements},
       {"GatherND", GatherByTuples},
-      {"Scatter", ScatterElements, "at distinct indices"},
-      {"ScatterElements", ScatterElements, kReplacesOrAdds},
-      {"ScatterND", ScatterByTuples, kReplacesOrAdds},
-      {"Compress", Compress, "constant condition"},
-      {"NonZero", NonZero, "of a constant"},
+      {"Compress", Compress},
+      {"NonZero", NonZero, "not of a scalar"},
+      {"Unique", Distinct, "of numbers other than NaN"},
+      {"TopK", Top},
       {"OneHot", Indicator, "with a depth that follows from shapes"},
       {"Trilu", Triangle},
-      {"ReverseSequence", ReverseSequence},
+      {"ReverseSequence", ReverseSteps},
   };
 }
 

@@ -1,12 +1,17 @@
-// Convolutions and pools, all channels-first.
+// Convolutions, pools and their inverses, all channels-first.
+#include "converter/onnx/window_ops.h"
+
 #include "converter/onnx/op_table.h"
 #include "ir/axes.h"
+#include "ir/builders/scatter.h"
+#include "ir/builders/window_positions.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/reduction.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::onnx {
 namespace {
@@ -18,15 +23,20 @@ std::string_view AutoPad(Operation& op) {
 bool IsSame(Operation& op) { return AutoPad(op).starts_with("SAME"); }
 
 // The spatial window, with the padding that `pads` gives.
-Window DeclaredWindow(Operation& op, const Ints& sizes) {
-  const int64_t rank = op[0].rank() - 2;
-  Require(rank > 0 && sizes.size() == rank, "its window ", sizes, " does not fit its input");
+Window PaddedWindow(Operation& op, const Ints& sizes) {
+  const int64_t rank = sizes.size();
   const Ints ones(rank, 1);
   const Dims pads = ToDims(op.IntList("pads", Ints(2 * rank, 0)));
   Require(pads.size() == 2 * rank, "its pads ", pads, " do not fit its window");
   Require(AutoPad(op) == "NOTSET" || pads.AllAre(0), "it has both pads and auto_pad");
   return MakeWindow(sizes, op.IntList("strides", ones), op.IntList("dilations", ones),
                     pads.Sub(0, rank), pads.Sub(rank));
+}
+
+Window DeclaredWindow(Operation& op, const Ints& sizes) {
+  Require(!sizes.empty() && sizes.size() == op[0].rank() - 2, "its window ", sizes,
+          " does not fit its input");
+  return PaddedWindow(op, sizes);
 }
 
 Window SlidingWindow(Operation& op, const Ints& sizes) {
@@ -46,7 +56,7 @@ Ints FilterSizes(Operation& op) {
 }
 
 Value Convolution(Operation& op) {
-  const Window window = SlidingWindow(op, FilterSizes(op));
+  const Window window = FilterWindow(op);
   const int64_t groups = op.Int("group", 1);
   const Dim channels = op[1].dim(1) * groups;
   Require(MayEqual(op[0].dim(1), channels),
@@ -103,10 +113,42 @@ Window WithOverhang(Operation& op, Window window) {
   return window;
 }
 
-Value MaximumPool(Operation& op) {
-  // It only affects the indices, which are another output.
-  op.Ignore({"storage_order"});
-  return MaxPool(op[0], WithOverhang(op, PoolingWindow(op)));
+// The indices count through the whole input.
+Values MaximumPool(Operation& op) {
+  const Value x = op[0];
+  const Window window = WithOverhang(op, PoolingWindow(op));
+  const bool is_column_major = op.Flag("storage_order");
+  if (op.output_count() < 2) return {MaxPool(x, window)};
+  const Dims sizes = x.shape().Sub(2);
+  const Dims strides =
+      !is_column_major
+          ? StridesOf(sizes)
+          : Range(sizes.size()).Map([&](int64_t axis) { return Product(sizes.Sub(0, axis)); });
+  const Value planes = Reshape(Iota(op.graph(), DType::kI32, x.dim(0) * x.dim(1)),
+                               x.shape().Sub(0, 2) + Dims(sizes.size(), 1));
+  const Value indices = ArgMaxPool(x, window.Sub(2), strides) +
+                        planes * DimScalar(op.graph(), DType::kI32, Product(sizes));
+  return {MaxPool(x, window), Cast(indices, DType::kI64)};
+}
+
+Value MaximumUnpool(Operation& op) {
+  const Window window = Window(2) + DeclaredWindow(op, op.IntList("kernel_shape"));
+  const Dims shape = Range(window.size()).Map([&](int64_t axis) {
+    return window[axis].TransposedOutputSize(op[0].dim(axis));
+  });
+  Require(!op.Optional(2) || op.DimsAt(2, "output_shape") == shape,
+          "runtimes disagree on what the indices mean when output_shape is not ", shape);
+  const Value zeros = Filled(op.graph(), {op[0].dtype(), {Product(shape)}}, 0);
+  return Reshape(Scatter(zeros, {op[1]}, op[0], Combiner::kReplace), shape);
+}
+
+Value ColumnsToImage(Operation& op) {
+  const Ints block = Sizes(op.DimsAt(2, "block_shape"));
+  const int64_t taps = ElementCount(block);
+  const Value x = op[0];
+  Require(x.rank() == 3 && taps > 0, "its blocks do not fit its input");
+  return AddPatches(Reshape(x, {x.dim(0), FloorDiv(x.dim(1), taps), taps, x.dim(2)}),
+                    PaddedWindow(op, block), AsSizes(op[1]));
 }
 
 // The overhang never counts in the divisor.
@@ -138,11 +180,15 @@ Value GlobalLpPool(Operation& op) {
 
 }  // namespace
 
+Window FilterWindow(Operation& op) { return SlidingWindow(op, FilterSizes(op)); }
+
 List<OpRow> WindowOps() {
   return {
       {"Conv", Convolution},
       {"ConvTranspose", TransposedConvolution},
-      {"MaxPool", MaximumPool, "without the indices"},
+      {"MaxPool", MaximumPool},
+      {"MaxUnpool", MaximumUnpool, "with the output_shape that its window implies, or none"},
+      {"Col2Im", ColumnsToImage, "constant block_shape"},
       {"AveragePool", AveragePool},
       {"LpPool", LpPool},
       {"GlobalLpPool", GlobalLpPool},

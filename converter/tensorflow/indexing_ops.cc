@@ -1,21 +1,18 @@
-// Ops that pick elements by position.
+// Ops that pick elements by position, or find their positions.
+#include "converter/tensorflow/diagonal_ops.h"
 #include "converter/tensorflow/op_table.h"
+#include "ir/axes.h"
 #include "ir/builders/layers.h"
-#include "ir/builders/slices.h"
+#include "ir/builders/sorting.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/search.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tensorflow {
 namespace {
-
-Value SliceWithMasks(Operation& op) {
-  const auto mask = [&](std::string_view name) { return SliceMask{op.Int(name, 0)}; };
-  return StridedSlice(op[0], {op.DimsAt(1, "begin"), op.DimsAt(2, "end"), op.IntsAt(3, "strides"),
-                              mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"),
-                              mask("new_axis_mask"), mask("shrink_axis_mask")});
-}
 
 int64_t BatchDims(Operation& op) {
   const int64_t count = op.Int("batch_dims", 0);
@@ -38,46 +35,71 @@ Value GatherByTuples(Operation& op) {
 }
 
 Value Indicator(Operation& op) {
-  return OneHot(op[0], op.DimAt(1, "depth"), op.Int("axis", -1), op[2], op[3]);
+  return OneHot(op[0], AsSizes(op[1])[0], op.Int("axis", -1), op[2], op[3]);
 }
 
-// A negative count keeps the whole triangle.
-Value BandPart(Operation& op) {
-  const auto bound = [&](int64_t index, Value diagonal) {
-    return IsNegative(op.DimAt(index, "number of diagonals")) ? std::nullopt
-                                                              : std::optional(diagonal);
-  };
-  return KeepDiagonals(op[0], bound(1, -op[1]), bound(2, op[2]));
+// Sorted is one of the orders that an unsorted result may have.
+Values Top(Operation& op) {
+  op.Ignore({"sorted"});
+  const Values top = Extremes(op[0], AsSizes(op[1])[0], true);
+  return {top[0], Cast(top[1], op.ElementType("index_type", DType::kI32))};
 }
 
-Value DiagonalMatrix(Operation& op) {
-  // It only aligns diagonals of different lengths.
-  op.Ignore({"align"});
-  const Dim size = op[0].dim(-1);
-  const auto is_size = [&](int64_t index) {
-    return Dims{-1, size}.Contains(op.DimAt(index, "size"));
+Values DistinctAlong(Operation& op, int64_t axis) {
+  const DistinctSlices distinct = FindDistinct(op[0], NormalizeAxis(axis, op[0].rank()), false);
+  const DType dtype = op.ElementType("out_idx", DType::kI32);
+  return {distinct.slices, Cast(distinct.places, dtype), Cast(distinct.counts, dtype)};
+}
+
+Values DistinctElements(Operation& op) {
+  Require(op[0].rank() == 1, "it takes a vector");
+  return DistinctAlong(op, 0);
+}
+
+Values DistinctSlicesOf(Operation& op) {
+  return op[1].shape().Contains(0) ? DistinctElements(op) : DistinctAlong(op, op.IntAt(1, "axis"));
+}
+
+Translation WithoutCounts(Values (*translate)(Operation&)) {
+  return [=](Operation& op) { return translate(op).Sub(0, 2); };
+}
+
+Translation Bound(bool is_upper) {
+  return [=](Operation& op) {
+    return Cast(SearchSorted(op[0], op[1], is_upper), op.ElementType("out_type", DType::kI32));
   };
-  Require(op.IntsAt(1, "k").AllAre(0) && is_size(2) && is_size(3),
-          "only the main diagonal of a square matrix is supported");
-  const auto position = [&](int64_t axis) { return Iota(op.graph(), DType::kI32, size, axis, 2); };
-  return Select(Equal(position(0), position(1)), Unsqueeze(op[0], {-1}), op[4]);
+}
+
+Value Bucketize(Operation& op) {
+  const List<double> boundaries = op.FloatList("boundaries");
+  if (boundaries.empty()) return Filled(op.graph(), {DType::kI32, op[0].shape()}, 0);
+  const Value row =
+      Constant(op.graph(), Tensor::Of(DType::kF32, {1, boundaries.size()}, boundaries));
+  return Reshape(SearchSorted(row, Unsqueeze(Flatten(Cast(op[0], DType::kF32)), {0}), true),
+                 op[0].shape());
 }
 
 }  // namespace
 
 List<OpRow> IndexingOps() {
-  return {
-      {"Slice", [](Operation& op) { return SliceBySize(op[0], op[1], op.DimsAt(2, "size")); },
-       "of a size that follows from shapes"},
-      {"StridedSlice", SliceWithMasks, "with bounds that follow from shapes"},
-      {"Gather", GatherRows},
-      {"GatherV2", GatherAlongAxis},
-      {"ResourceGather", GatherRows},
-      {"GatherNd", GatherByTuples},
-      {"OneHot", Indicator},
-      {"MatrixBandPart", BandPart},
-      {"MatrixDiagV3", DiagonalMatrix, "the main diagonal of a square matrix"},
-  };
+  constexpr std::string_view kNumbers = "of numbers other than NaN";
+  return DiagonalOps() +
+         List<OpRow>{
+             {"Gather", GatherRows},
+             {"GatherV2", GatherAlongAxis},
+             {"ResourceGather", GatherRows},
+             {"GatherNd", GatherByTuples},
+             {"OneHot", Indicator},
+             {"Where", Unary(Where), "not of a scalar"},
+             {"TopKV2", Top, "", {"values", "indices"}},
+             {"Unique", WithoutCounts(DistinctElements), kNumbers, {"y", "idx"}},
+             {"UniqueV2", WithoutCounts(DistinctSlicesOf), kNumbers, {"y", "idx"}},
+             {"UniqueWithCounts", DistinctElements, kNumbers, {"y", "idx", "count"}},
+             {"UniqueWithCountsV2", DistinctSlicesOf, kNumbers, {"y", "idx", "count"}},
+             {"LowerBound", Bound(false)},
+             {"UpperBound", Bound(true)},
+             {"Bucketize", Bucketize},
+         };
 }
 
 }  // namespace liteconv::tensorflow
