@@ -2,9 +2,14 @@
 
 namespace liteconv::hlo {
 
+const Computation& Instruction::callee(int64_t index) const {
+  Require(index < callee_count(), "it calls too few computations");
+  return walker_.program().Find(def().called_computation_ids(static_cast<int>(index)));
+}
+
 const Computation& Instruction::callee() const {
-  Require(def().called_computation_ids_size() == 1, "it must call one computation");
-  return walker_.program().Find(def().called_computation_ids(0));
+  Require(callee_count() == 1, "it must call one computation");
+  return callee(0);
 }
 
 const proto::ShapeProto& Instruction::operand_shape(int64_t index) const {

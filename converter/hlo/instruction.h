@@ -18,7 +18,9 @@ class Instruction {
   const proto::HloInstructionProto& def() const { return computation_.def(step_); }
   Ints dimensions() const { return Ints::From(def().dimensions()); }
   // What it declares its result, or the first of them, to be.
-  Type type() const { return ToType(*Leaves(def().shape())[0]); }
+  Type type() const { return ToPartType(*Leaves(def().shape())[0]); }
+  int64_t callee_count() const { return def().called_computation_ids_size(); }
+  const Computation& callee(int64_t index) const;
   // The one computation that it calls.
   const Computation& callee() const;
 

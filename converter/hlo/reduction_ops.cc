@@ -5,6 +5,7 @@
 #include "converter/hlo/ordering.h"
 #include "converter/hlo/spread.h"
 #include "ir/axes.h"
+#include "ir/builders/cumulative.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
@@ -57,24 +58,12 @@ bool IsCumulative(const WindowAxis& axis, Dim size) {
          axis.low + axis.high == size - 1 && (axis.low == 0 || axis.high == 0);
 }
 
-// Only sums have a kernel. For the others, each step doubles the reach of every element.
-Value Accumulate(const Reducer& reducer, Value x, int64_t axis, bool backwards) {
-  if (reducer.combine == &ops::kAdd) return Cumsum(x, axis, false, backwards);
-  const Dims none(x.rank(), 0);
-  for (int64_t reach = 1; reach < x.dim(axis).size(); reach *= 2) {
-    const int64_t shift = backwards ? -reach : reach;
-    const Value shifted = Pad(x, none.With(axis, shift), none.With(axis, -shift), reducer.neutral);
-    x = Build(*reducer.combine, {x, shifted});
-  }
-  return x;
-}
-
 Value Pool(const Reducer& reducer, Value x, const Window& window) {
   const Ints active = Range(x.rank()).Filter([&](int64_t i) { return !window[i].is_trivial(); });
   if (active.empty()) return x;
   if (const int64_t axis = active[0];
       active.size() == 1 && IsCumulative(window[axis], x.dim(axis))) {
-    return Accumulate(reducer, x, axis, window[axis].low == 0);
+    return Cumulative(*reducer.combine, x, axis, false, window[axis].low == 0);
   }
   if (reducer.is_maximum()) return MaxPool(x, window);
   if (reducer.is_minimum()) return Mirrored(MaxPool(Mirrored(x), window));

@@ -12,9 +12,7 @@ Value Parameter(const Instruction& /*op*/) {
 }
 
 Values Literal(const Instruction& op) {
-  return ToTensors(op.def().literal(), op.file()).Map([&](const Tensor& tensor) {
-    return Constant(op.graph(), tensor);
-  });
+  return ToConstants(op.graph(), op.def().literal(), op.file());
 }
 
 Value Counter(const Instruction& op) {

@@ -24,7 +24,7 @@ void RequireDeclared(const Values& results, const List<const proto::ShapeProto*>
           results.size());
   for (int64_t i = 0; i < results.size(); ++i) {
     if (!results[i]) continue;
-    const Type type = ToType(*declared[i]);
+    const Type type = ToPartType(*declared[i]);
     Require(results[i].type() == type, "it declares ", type, ", but yields ", results[i].type());
   }
 }
@@ -84,6 +84,12 @@ Values Walker::Inline(const Computation& computation, const List<Values>& argume
   return Walk(computation, given, {computation.root})[0];
 }
 
+Values Walker::InlineInto(Graph& graph, const Computation& computation,
+                          const List<Values>& arguments) {
+  const absl::Cleanup leave = [this, outer = std::exchange(graph_, &graph)] { graph_ = outer; };
+  return Inline(computation, arguments);
+}
+
 Values Walker::Translate(const Computation& computation, int64_t step,
                          const List<Values>& operands) {
   const proto::HloInstructionProto& def = computation.def(step);
@@ -97,7 +103,7 @@ Values Walker::Translate(const Computation& computation, int64_t step,
   }
   const Instruction op(*this, computation, step, operands);
   if (!row->is_plumbing && op.leaves().Contains(Value())) return failed;
-  graph_.set_origin(def.name());
+  graph_->set_origin(def.name());
   try {
     Values results = Apply(*row, op);
     RequireDeclared(results, declared);
