@@ -25,11 +25,12 @@ bool ShapesConversion(const ConvertOptions& options) {
 // A file does not say whether it was quantized after training, so assume that it was.
 QuantizeMode LikelyMode(const Graph* graph, const tflite::FileSummary& file) {
   if (graph != nullptr) {
-    const List<Node*> nodes = graph->InOrder();
-    if (nodes.Any([](const Node* node) { return node->Is(ops::kFakeQuant); }))
-      return QuantizeMode::kInt8;
-    if (nodes.Any([](const Node* node) {
-          return node->Is(ops::kDequantize) && IsQuantizedConstant(node->result());
+    const auto has = [&](bool (*holds)(const Node&)) {
+      return graph->InOrder().Any([&](const Node* node) { return IsOrRuns(*node, holds); });
+    };
+    if (has([](const Node& node) { return node.Is(ops::kFakeQuant); })) return QuantizeMode::kInt8;
+    if (has([](const Node& node) {
+          return node.Is(ops::kDequantize) && IsQuantizedConstant(node.result());
         }))
       return QuantizeMode::kDynamic;
   }

@@ -74,10 +74,19 @@ Tolerance Tolerance::Or(const Tolerance& other) const {
   return {std::max(fraction, other.fraction), std::max(step, other.step), std::max(rms, other.rms)};
 }
 
+bool IsOrRuns(const Node& node, bool (*holds)(const Node&)) {
+  const auto has = [&](const Graph* graph) {
+    return graph->InOrder().Any([&](const Node* inner) { return holds(*inner); });
+  };
+  return holds(node) || node.attrs().subgraphs().Any([&](const Subgraph& subgraph) {
+    return WithSubgraphs(*subgraph).Any(has);
+  });
+}
+
 List<Tolerance> TolerancesOf(const Graph& graph) {
   List<char> follows_rounding(graph.id_limit(), 0);
   for (const Node* node : graph.InOrder()) {
-    const bool follows = Rounds(*node) || node->operands().Any([&](Value operand) {
+    const bool follows = IsOrRuns(*node, Rounds) || node->operands().Any([&](Value operand) {
       return follows_rounding[operand.node().id()] != 0;
     });
     follows_rounding[node->id()] = follows ? 1 : 0;

@@ -33,4 +33,7 @@ struct Difference {
 Difference Compare(const List<Tensor>& actual, const List<Tensor>& expected,
                    const Tolerance& tolerance, bool finite_only);
 
+// Whether `holds` is true of the node, or of one in its subgraphs.
+bool IsOrRuns(const Node& node, bool (*holds)(const Node&));
+
 }  // namespace liteconv

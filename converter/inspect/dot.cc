@@ -1,5 +1,6 @@
 #include "converter/inspect/dot.h"
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_replace.h"
 #include "converter/support/text.h"
 #include "ir/ops/leaves.h"
@@ -47,18 +48,31 @@ std::string ToDot(const Module& module) {
   // The limits keep the layout of a model with thousands of ops to seconds.
   std::string text =
       "digraph model {\n"
-      "graph [fontname=sans ranksep=0.3 nslimit=8 mclimit=0.5 color=lightgray]\n"
+      "graph [compound=true fontname=sans ranksep=0.3 nslimit=8 mclimit=0.5 color=lightgray]\n"
       "node [fontname=sans fontsize=10 shape=box style=\"rounded,filled\" color=gray40]\n"
       "edge [fontname=sans fontsize=9 color=gray40 arrowsize=0.6]\n";
-  for (int64_t i = 0; i < module.size(); ++i) {
-    text += Cat("subgraph cluster_", i, " {\n", Label({module[i]->name()}), '\n');
-    for (const Node* node : module[i]->InOrder()) {
-      if (node->Is(ops::kOutput) || !IsWeight(node->result()))
-        text += DrawNode(*node, Cat('g', i, '_'));
+  List<Graph*> graphs;
+  for (const auto& graph : module) graphs = std::move(graphs) + WithSubgraphs(*graph);
+  absl::flat_hash_map<const Graph*, std::string> prefixes;
+  for (const Graph* graph : graphs) prefixes.try_emplace(graph, Cat('g', prefixes.size(), '_'));
+  // An edge inside a cluster would pull its other end in.
+  std::string calls;
+  for (const Graph* graph : graphs) {
+    const std::string& prefix = prefixes.at(graph);
+    text += Cat("subgraph cluster_", prefix, " {\n", Label({graph->name()}), '\n');
+    for (const Node* node : graph->InOrder()) {
+      if (node->Is(ops::kOutput) || !IsWeight(node->result())) text += DrawNode(*node, prefix);
+      for (const Subgraph& callee : node->attrs().subgraphs()) {
+        const std::string& inner = prefixes.at(callee.get());
+        // Every subgraph has an output, but not always an input.
+        const Node& end = *(callee->inputs() + callee->outputs())[0];
+        calls += Cat(prefix, node->id(), " -> ", inner, end.id(), " [style=dashed lhead=cluster_",
+                     inner, "]\n");
+      }
     }
     text += "}\n";
   }
-  return text + "}\n";
+  return text + calls + "}\n";
 }
 
 }  // namespace liteconv

@@ -9,10 +9,13 @@ namespace liteconv {
 namespace {
 
 // Empty if a transpose could pass the node.
-std::string Obstacle(const Node& node) {
+std::string Obstacle(const Node& node, const Graph& signature) {
   const Op& op = node.op();
   const std::string what = Cat(op.name, ' ', Quote(node.name()));
-  if (node.Is(ops::kInput) || node.Is(ops::kOutput)) return what + " is the model's interface";
+  if (node.Is(ops::kInput) || node.Is(ops::kOutput)) {
+    if (&node.graph() == &signature) return what + " is the model's interface";
+    return Cat(what, " is the interface of the subgraph ", Quote(node.graph().name()));
+  }
   if (node.Is(ops::kReshape)) return what + " depends on the order of elements";
   if (node.Is(ops::kTranspose)) return what + " has another permutation or other users";
   if (op.Has(kLayoutSensitive) || !(op.Has(kPermutable) || op.Has(kElementwise)))
@@ -32,13 +35,14 @@ List<const Node*> Users(const Node& node) {
   return node.result().uses().Map([](Use use) -> const Node* { return use.user; });
 }
 
-std::string NearestObstacle(const Node& transpose, List<const Node*> (*neighbours)(const Node&)) {
+std::string NearestObstacle(const Node& transpose, List<const Node*> (*neighbours)(const Node&),
+                            const Graph& signature) {
   List<const Node*> queue = neighbours(transpose);
   absl::flat_hash_set<const Node*> seen;
   for (int64_t i = 0; i < queue.size(); ++i) {
     const Node* node = queue[i];
     if (!seen.insert(node).second) continue;
-    if (std::string obstacle = Obstacle(*node); !obstacle.empty()) return obstacle;
+    if (std::string obstacle = Obstacle(*node, signature); !obstacle.empty()) return obstacle;
     for (const Node* next : neighbours(*node)) queue.push_back(next);
   }
   return "its operand is too large to transpose while converting";
@@ -46,16 +50,17 @@ std::string NearestObstacle(const Node& transpose, List<const Node*> (*neighbour
 
 }  // namespace
 
-List<SurvivingTranspose> ExplainTransposes(const Graph& graph) {
-  return graph.InOrder()
-      .Filter([](const Node* node) { return node->Is(ops::kTranspose); })
+List<SurvivingTranspose> ExplainTransposes(Graph& graph) {
+  List<Node*> nodes;
+  for (const Graph* each : WithSubgraphs(graph)) nodes = std::move(nodes) + each->InOrder();
+  return nodes.Filter([](const Node* node) { return node->Is(ops::kTranspose); })
       .Map([&](const Node* node) {
         return SurvivingTranspose{graph.name(),
                                   node->name(),
                                   node->operand(0).type(),
                                   (*node)[kPerm],
-                                  NearestObstacle(*node, Producers),
-                                  NearestObstacle(*node, Users)};
+                                  NearestObstacle(*node, Producers, graph),
+                                  NearestObstacle(*node, Users, graph)};
       });
 }
 

@@ -16,6 +16,7 @@ struct SurvivingTranspose {
   std::string before, after;
 };
 
-List<SurvivingTranspose> ExplainTransposes(const Graph& graph);
+// Those in its subgraphs too.
+List<SurvivingTranspose> ExplainTransposes(Graph& graph);
 
 }  // namespace liteconv

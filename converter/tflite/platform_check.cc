@@ -19,6 +19,7 @@ struct TargetLimits {
   bool takes_dynamic_shapes = true;
   bool takes_adjoints = true;
   bool takes_hybrid_ops = true;
+  bool takes_control_flow = true;
   bool (*takes_op)(std::string_view builtin) = [](std::string_view) { return true; };
 };
 
@@ -29,6 +30,7 @@ TargetLimits LimitsOf(Target target) {
               .highest_rank = 4,
               .missing_types = {INT64},
               .takes_adjoints = false,
+              .takes_control_flow = false,
               .takes_op = [](std::string_view op) {
                 return op != "BROADCAST_TO" && op != "GATHER_ND";
               }};
@@ -108,6 +110,16 @@ class Checker {
     if (name.empty()) name = Cat("builtin ", static_cast<int>(code));
     const fb::Tensor* result = TensorAt(op.outputs(), 0);
     if (!limits_.takes_op(name)) ReportLack(result, name);
+    if (!limits_.takes_control_flow && code == Builtin::WHILE) {
+      ReportLack(result,
+                 "WHILE (a loop is unrolled only if its trip count is fixed; if that follows from "
+                 "an input's size, give --shape)");
+    }
+    if (!limits_.takes_control_flow && code == Builtin::IF) {
+      ReportLack(result,
+                 "IF (a branch is removed only if its condition is fixed; if that follows from an "
+                 "input's size, give --shape)");
+    }
     const auto* product = op.builtin_options_as_BatchMatMulOptions();
     if (!limits_.takes_adjoints && product != nullptr && (product->adj_x() || product->adj_y())) {
       ReportLack(result, "BATCH_MATMUL with an adjoint flag");

@@ -54,11 +54,6 @@ Translation ArgReduction(const Op& target) {
   };
 }
 
-Values Largest(const Operation& op) {
-  const Values found = TopK(op[0], op.IntAt(1, "count"));
-  return {found[0], Cast(found[1], op.ResultType(1))};
-}
-
 Value RunningSum(const Operation& op) {
   const auto options = op.Options<fb::CumsumOptions>();
   return Cumsum(op[0], op.IntAt(1, "axis"), options.exclusive, options.reverse);
@@ -117,7 +112,6 @@ List<OpRow> ArithmeticRows() {
 
       {ARG_MAX, ArgReduction(ops::kArgMax)},
       {ARG_MIN, ArgReduction(ops::kArgMin)},
-      {TOPK_V2, Largest, "of a constant count"},
       {CUMSUM, RunningSum},
       {SOFTMAX, ScaledSoftmax},
       {LOG_SOFTMAX, [](const Operation& op) { return LogSoftmax(op[0], -1); }},

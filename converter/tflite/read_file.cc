@@ -92,15 +92,20 @@ List<EntryPoint> ModelFile::EntryPoints() const {
   Require(signatures.size() <= limits::kUnrolled, "the file has too many signatures");
   std::ranges::stable_sort(signatures, {}, &fb::SignatureDef::subgraph_index);
   const List<EntryPoint> entries = signatures.Map([&](const fb::SignatureDef* signature) {
-    CheckIndex(signature->subgraph_index(), model_->subgraphs(), "subgraph");
-    return Enter(Text(signature->signature_key()),
-                 *model_->subgraphs()->Get(signature->subgraph_index()), Items(signature->inputs()),
-                 Items(signature->outputs()));
+    return Enter(Text(signature->signature_key()), SubgraphAt(signature->subgraph_index()),
+                 Items(signature->inputs()), Items(signature->outputs()));
   });
   // It is what an interpreter runs when it is given no signature.
   const bool has_main = signatures[0]->subgraph_index() == 0;
   return has_main ? entries : entries.Inserting(0, Enter("main", *model_->subgraphs()->Get(0)));
 }
+
+const fb::SubGraph& ModelFile::SubgraphAt(int64_t index) const {
+  CheckIndex(index, model_->subgraphs(), "subgraph");
+  return *model_->subgraphs()->Get(index);
+}
+
+EntryPoint ModelFile::Callee(int64_t index) const { return Enter("", SubgraphAt(index)); }
 
 List<MetadataEntry> ModelFile::MetadataEntries() const {
   return Items(model_->metadata()).Map([&](const fb::Metadata* entry) {

@@ -4,10 +4,12 @@
 #include "ir/builders/layers.h"
 #include "ir/builders/slices.h"
 #include "ir/ops/blocks.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tflite {
 namespace {
@@ -25,7 +27,7 @@ Value Indicator(Call op) {
 
 // Old files have the shape in the options, where [0] stands for a scalar.
 Value NewShape(Call op) {
-  if (op.Optional(1) && op[1].rank() == 1) return ReshapeInferring(op[0], op.DimsAt(1, "shape"));
+  if (op.Optional(1) && op[1].rank() == 1) return ReshapeTo(op[0], op[1]);
   const Dims shape = Dims::From(op.Options<fb::ReshapeOptions>().new_shape);
   return ReshapeInferring(op[0], shape == Dims{0} ? Dims() : shape);
 }
@@ -54,13 +56,14 @@ Values Unpack(Call op) {
 
 Value SliceWithMasks(Call op) {
   const auto options = op.Options<fb::StridedSliceOptions>();
-  SliceEntries entries = {op.DimsAt(1, "begin"),   op.DimsAt(2, "end"),
+  SliceEntries entries = {Elements(op[1]),         Elements(op[2]),
                           op.IntsAt(3, "strides"), {options.begin_mask},
                           {options.end_mask},      {options.ellipsis_mask},
                           {options.new_axis_mask}, {options.shrink_axis_mask}};
   // The ends then count from the beginnings.
   for (int64_t i = 0; options.offset && i < entries.end.size(); ++i) {
-    Require(!IsNegative(entries.begin[i]), "it has offsets from a negative index");
+    Require(!IsNegative(RequireDims(entries.begin[i], "begin")[0]),
+            "it has offsets from a negative index");
     entries.end[i] = entries.begin[i] + entries.end[i];
   }
   return StridedSlice(op[0], entries);
@@ -127,18 +130,17 @@ List<OpRow> MovementRows() {
       {SHAPE, [](Call op) { return DimsVector(op.graph(), op.ResultType(), op[0].shape()); }},
       {RANK, [](Call op) { return DimScalar(op.graph(), DType::kI32, op[0].rank()); }},
       {BROADCAST_ARGS, ShapeOfBroadcast},
-      {FILL, [](Call op) { return Broadcast(Reshape(op[1], {}), op.DimsAt(0, "shape")); }},
+      {FILL, [](Call op) { return Broadcast(Reshape(op[1], {}), AsSizes(op[0])); }},
       {ZEROS_LIKE, [](Call op) { return Filled(op.graph(), op.Stored(0).type(), 0); }},
-      {RANGE, [](Call op) { return Arange(op[0], op[1], op[2]); },
-       "of a length that follows from shapes"},
+      {RANGE, [](Call op) { return Arange(op[0], op[1], op[2]); }},
       {ONE_HOT, Indicator},
 
       {RESHAPE, Copying(NewShape)},
       {SQUEEZE, Copying(DropUnitAxes)},
       {EXPAND_DIMS, Copying([](Call op) { return Unsqueeze(op[0], {op.IntAt(1, "axis")}); })},
       {TRANSPOSE, Copying(Permute)},
-      {BROADCAST_TO, Copying([](Call op) { return Broadcast(op[0], op.DimsAt(1, "shape")); })},
-      {TILE, Copying([](Call op) { return Tile(op[0], op.DimsAt(1, "multiples")); })},
+      {BROADCAST_TO, Copying([](Call op) { return Broadcast(op[0], AsSizes(op[1])); })},
+      {TILE, Copying([](Call op) { return Tile(op[0], AsSizes(op[1])); })},
       {REVERSE_V2, Copying([](Call op) { return Reverse(op[0], op.IntsAt(1, "axes")); })},
 
       {CONCATENATION, Concatenate},
@@ -150,9 +152,8 @@ List<OpRow> MovementRows() {
       {SPLIT_V, Copying([](Call op) {
          return SplitInferring(op[0], op.IntAt(2, "axis"), op.DimsAt(1, "sizes"));
        })},
-      {SLICE, Copying([](Call op) { return SliceBySize(op[0], op[1], op.DimsAt(2, "size")); }),
-       "of a size that follows from shapes"},
-      {STRIDED_SLICE, Copying(SliceWithMasks), "with bounds that follow from shapes"},
+      {SLICE, Copying([](Call op) { return SliceBySize(op[0], op[1], op[2]); })},
+      {STRIDED_SLICE, Copying(SliceWithMasks), "with constant strides"},
 
       {PAD, Copying(PadWithValue)},
       {PADV2, Copying(PadWithValue)},
@@ -164,7 +165,7 @@ List<OpRow> MovementRows() {
 
       {GATHER, Copying(GatherAlongAxis)},
       {EMBEDDING_LOOKUP, Copying([](Call op) { return Gather(op[1], op[0], 0); }, 1)},
-      {SCATTER_ND, [](Call op) { return ScatterNd(op[1], op[0], op.DimsAt(2, "shape")); }},
+      {SCATTER_ND, [](Call op) { return ScatterNd(op[1], op[0], AsSizes(op[2])); }},
   };
 }
 

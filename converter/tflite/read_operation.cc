@@ -6,6 +6,12 @@
 
 namespace liteconv::tflite {
 
+const RowsByName<OpRow>& Table() {
+  static const RowsByName<OpRow> table(ArithmeticRows() + LayerRows() + MovementRows() +
+                                       ControlFlowRows() + SearchRows() + LstmRows());
+  return table;
+}
+
 int64_t Operation::TensorAt(int64_t index) const {
   Require(index < inputs_.size() && inputs_[index] != kNoTensor, "it lacks operand ", index);
   return inputs_[index];
@@ -14,6 +20,10 @@ int64_t Operation::TensorAt(int64_t index) const {
 Values Operation::operands() const {
   Require(!inputs_.empty(), "it has no operands");
   return Range(inputs_.size()).Map([&](int64_t index) { return (*this)[index]; });
+}
+
+Values Operation::StoredOperands() const {
+  return Range(inputs_.size()).Map([&](int64_t index) { return Stored(index); });
 }
 
 Value Operation::Optional(int64_t index) const {

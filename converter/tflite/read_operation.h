@@ -8,12 +8,20 @@
 
 namespace liteconv::tflite {
 
+// Builds in `graph` what the file's subgraph `index` computes of `arguments`.
+using SubgraphBuilder = std::function<Values(Graph& graph, int64_t index, const Values& arguments)>;
+
 class Operation {
  public:
-  Operation(const fb::Operator& op, TensorValues& values)
-      : op_(op), values_(values), inputs_(Numbers(op.inputs())), outputs_(Numbers(op.outputs())) {}
+  Operation(const fb::Operator& op, TensorValues& values, SubgraphBuilder subgraphs)
+      : op_(op),
+        values_(values),
+        subgraphs_(std::move(subgraphs)),
+        inputs_(Numbers(op.inputs())),
+        outputs_(Numbers(op.outputs())) {}
 
   Graph& graph() const { return values_.graph(); }
+  const SubgraphBuilder& subgraphs() const { return subgraphs_; }
 
   // Quantized operands come as floats.
   Value operator[](int64_t index) const { return values_.Real(TensorAt(index)); }
@@ -21,6 +29,7 @@ class Operation {
   // No value if it is left out.
   Value Optional(int64_t index) const;
   Value Stored(int64_t index) const { return values_.Stored(TensorAt(index)); }
+  Values StoredOperands() const;
   const fb::Tensor& DeclaredOperand(int64_t index) const { return values_.tensor(TensorAt(index)); }
 
   // For operands that become attributes. `role` names the operand in a refusal.
@@ -51,6 +60,7 @@ class Operation {
 
   const fb::Operator& op_;
   TensorValues& values_;
+  SubgraphBuilder subgraphs_;
   Ints inputs_, outputs_;
 };
 
@@ -68,6 +78,11 @@ struct OpRow {
 List<OpRow> ArithmeticRows();
 List<OpRow> LayerRows();
 List<OpRow> MovementRows();
+List<OpRow> SearchRows();
+List<OpRow> ControlFlowRows();
+List<OpRow> LstmRows();
+
+const RowsByName<OpRow>& Table();
 
 Value Activate(Value x, fb::ActivationFunctionType activation);
 

@@ -40,8 +40,7 @@ struct FileSummary {
   std::map<std::string, int64_t> tensor_types;
   // Empty if the file does not say.
   std::string min_runtime_version;
-  // These two are of the most demanding subgraph, at the sizes that the file declares: usually 1
-  // for a dynamic one. The first is the largest sum of the activations that are live at once.
+  // These two are of the most demanding signature: see summary_costs.h.
   int64_t peak_memory_bytes = 0;
   int64_t multiply_adds = 0;
   // The results of the TRANSPOSE ops.

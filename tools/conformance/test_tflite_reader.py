@@ -241,11 +241,11 @@ def test_our_own_files(seed, tmp_path):
 def test_all_unsupported_ops_are_named(old, tmp_path):
     def edit(model):
         codes = {code.builtinCode: code for code in model.operatorCodes}
-        custom, loop = codes[schema.BuiltinOperator.CONV_2D], codes[schema.BuiltinOperator.SOFTMAX]
+        custom, other = codes[schema.BuiltinOperator.CONV_2D], codes[schema.BuiltinOperator.SOFTMAX]
         custom.builtinCode, custom.customCode = schema.BuiltinOperator.CUSTOM, "Detect"
-        loop.builtinCode = schema.BuiltinOperator.WHILE
+        other.builtinCode = schema.BuiltinOperator.READ_VARIABLE
 
-    with pytest.raises(RefusedError, match=r"(?s)2 unsupported ops.*Detect.*WHILE.*control flow"):
+    with pytest.raises(RefusedError, match=r"(?s)2 unsupported ops.*Detect.*READ_VARIABLE.*state"):
         convert(edited(old, tmp_path, edit).path, tmp_path)
 
 
