@@ -10,10 +10,7 @@ absl::Status RunGuarded(const std::string& file, const std::function<void()>& wo
     work();
     return absl::OkStatus();
   } catch (const Refusal& refusal) {
-    const std::string_view cause = refusal.what();
-    const bool needs_shape = cause.find("needs a fixed size") != std::string_view::npos;
-    return absl::FailedPreconditionError(
-        Cat(prefix, cause, needs_shape ? "; fix that input's size with --shape NAME=1,2,3" : ""));
+    return absl::FailedPreconditionError(Cat(prefix, refusal.what()));
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(Cat(prefix, "there is not enough memory"));
   } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #include "ir/fold_dims.h"
 
 #include "ir/axes.h"
+#include "ir/fold_fractions.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/reduction.h"
@@ -97,6 +98,7 @@ std::optional<Dims> ReduceAll(const Node& node, const Dims& elements) {
 }  // namespace
 
 Value FoldDims(const Node& node) {
+  if (node.Is(ops::kCast) && IsFloat(node.operand(0).dtype())) return FoldFractions(node);
   const Values& values = node.operands();
   if (!values.Any([](Value value) { return value.DefinedBy(ops::kDims) != nullptr; }) ||
       !IsSmall(node.type()) || !node.attrs().is_static()) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ir/axes.h"
+#include "ir/dim_bounds.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 
@@ -322,11 +323,14 @@ Value SliceAsPython(Value x, int64_t axis, std::optional<Dim> start, std::option
   const auto resolve = [&](Dim index) {
     if (index.highest() <= -INT32_MAX) return first;
     if (index.lowest() >= INT32_MAX) return last;
-    return IsNegative(index) ? Max(index + size, first) : Min(index, last);
+    if (IsSurelyAtMost(0, index)) return Least(index, last);
+    if (IsSurelyAtMost(index, -1)) return Greatest(index + size, first);
+    // The sign is only known at run time.
+    return Max(Min(index + size * Min(Max(-index, 0), 1), last), first);
   };
   const Dim from = start ? resolve(*start) : step > 0 ? first : last;
   const Dim to = stop ? resolve(*stop) : step > 0 ? last : first;
-  const Dim count = Max(CeilDiv(step > 0 ? to - from : from - to, std::abs(step)), 0);
+  const Dim count = Greatest(CeilDiv(step > 0 ? to - from : from - to, std::abs(step)), 0);
   if (count == 0) return SliceAxis(x, axis, 0, 0);
   if (step > 0) return SliceAxis(x, axis, from, count, step);
   return Reverse(SliceAxis(x, axis, from + (count - 1) * step, count, -step), {axis});
@@ -345,8 +349,7 @@ Values Split(Value x, int64_t axis, const Dims& sizes) {
 Value Pad(Value x, const Dims& low, const Dims& high, Value fill) {
   Require(low.size() == x.rank() && high.size() == x.rank(),
           "the padding does not fit the rank of ", x.type());
-  // A dynamic amount comes from SAME or from a source op that forbids negative ones.
-  const auto grown = [](Dim amount) { return amount.highest() < 0 ? 0 : amount; };
+  const auto grown = [](Dim amount) { return Greatest(amount, 0); };
   const Value padded =
       Build(ops::kPad, {x, Reshape(fill, {})}, {kLow(low.Map(grown)), kHigh(high.Map(grown))});
   const Dims begin = low.Map([&](Dim amount) { return grown(amount) - amount; });

@@ -1,4 +1,5 @@
 #include "ir/axes.h"
+#include "ir/dim_bounds.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -45,7 +46,8 @@ Rewrite PadBeforePool(const Node& pool) {
 
 // VALID gives the whole result, and fewer than a stride of zeros after it.
 bool IsValidTransposed(const WindowAxis& axis) {
-  return axis.low == 0 && axis.high.highest() <= 0 && IsLess(-axis.stride, axis.high) == true;
+  return axis.low == 0 && IsSurelyAtMost(axis.high, 0) &&
+         IsSurelyAtMost(1 - axis.stride, axis.high);
 }
 
 // Computes the whole result, then crops or pads it.
@@ -61,8 +63,9 @@ Rewrite CropAfterTransposedConv(const Node& conv) {
     rest[i].low = -rest[i].low;
     rest[i].high = kernel[i].high - high;
   }
-  const bool adds_zeros = rest.Any(
-      [](const WindowAxis& axis) { return std::max(axis.low.highest(), axis.high.highest()) > 0; });
+  const bool adds_zeros = rest.Any([](const WindowAxis& axis) {
+    return !IsSurelyAtMost(axis.low, 0) || !IsSurelyAtMost(axis.high, 0);
+  });
   const Value bias = conv.operand(2);
   const Value whole =
       ConvTranspose(conv.operand(0), conv.operand(1), adds_zeros ? Value() : bias, kernel);
@@ -79,8 +82,8 @@ KernelPadding TransposedPadding(const Node& conv) {
     const Dim total = axis.low + axis.high;
     // The output is a stride per input position, less a part of the last one.
     const Dim missing = total - (axis.extent() - axis.stride);
-    return total.lowest() >= 0 && axis.low == FloorDiv(total, 2) && missing.lowest() >= 0 &&
-           IsLess(missing, axis.stride) == true;
+    return IsSurelyAtMost(0, total) && axis.low == FloorDiv(total, 2) &&
+           IsSurelyAtMost(0, missing) && IsSurelyAtMost(missing, axis.stride - 1);
   });
   return is_same ? KernelPadding::kSame : KernelPadding::kNeither;
 }
