@@ -222,8 +222,17 @@ Module Import(const std::string& path, const ImportOptions& options) {
 ModelOutline Outline(const std::string& path) {
   const Model model(path);
   ModelOutline outline{DeclaredInputs(model.graph()), NamesOf(model.graph().output())};
+  for (List<const proto::GraphProto*> pending = {&model.graph()}; !pending.empty();) {
+    const proto::GraphProto& graph = *pending.back();
+    pending.pop_back();
+    for (const proto::NodeProto& node : graph.node()) {
+      ++outline.ops[node.op_type()];
+      for (const proto::AttributeProto& attribute : node.attribute()) {
+        if (attribute.has_g()) pending.push_back(&attribute.g());
+      }
+    }
+  }
   for (const proto::NodeProto& node : model.graph().node()) {
-    ++outline.ops[node.op_type()];
     if (node.op_type() == "Constant") continue;
     for (const std::string& name : node.output()) outline.tensors.push_back({name, node.op_type()});
   }

@@ -36,13 +36,14 @@ class ScanOutput {
   }
 
   Values Initial(Graph& graph) const {
-    const Dims shape = count_ ? Dims{*count_} + row_.shape : Dims{0};
+    // The runtime overlooks that a first axis grows from 0 to 1.
+    const Dims shape = count_ ? Dims{*count_} + row_.shape : Dims{1, 0};
     return {Filled(graph, {row_.dtype, shape}, 0), ComputedSizes(graph, row_.shape)};
   }
 
   Values Next(const Values& state, Value index, Value row) const {
     if (count_) return {WithRow(state[0], index, Reshape(row, row_.shape)), state[1]};
-    return {Concat({state[0], Flatten(row)}, 0),
+    return {Concat({state[0], Reshape(row, {1, Product(row.shape())})}, 1),
             computed_axes_.empty() ? state[1] : ComputedSizes(row.graph(), row.shape())};
   }
 

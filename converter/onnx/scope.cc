@@ -137,6 +137,7 @@ Data Scope::ImportBody(const proto::GraphProto& body, Graph& graph, const Data& 
 void Scope::Visit(const proto::NodeProto& node) {
   const proto::FunctionProto* function = context_.model.Callee(node);
   const Data results = function == nullptr ? Translate(node) : Call(node, *function);
+  if (results.empty()) Survey(node);
   for (int i = 0; i < node.output_size(); ++i) {
     // An output that the translation lacks only fails once it is asked for.
     if (i >= results.size() && !results.empty()) {
@@ -144,6 +145,15 @@ void Scope::Visit(const proto::NodeProto& node) {
     } else {
       data_.try_emplace(node.output(i), results.empty() ? Failed() : results[i]);
     }
+  }
+}
+
+void Scope::Survey(const proto::NodeProto& node) const {
+  for (const proto::GraphProto* body : LiveBodies(node)) {
+    if (context_.visited_nodes > limits::kNodes || !context_.surveyed.insert(body).second) continue;
+    Scope inner(*this, *body, graph_);
+    for (const proto::ValueInfoProto& input : body->input()) inner.Feed(input.name(), Failed());
+    for (const proto::ValueInfoProto& output : body->output()) inner.Import(output.name());
   }
 }
 
@@ -160,17 +170,23 @@ Data Scope::Call(const proto::NodeProto& node, const proto::FunctionProto& funct
 }
 // NOLINTEND(misc-no-recursion)
 
-// The branch that a constant condition rules out needs nothing.
-Captures::Names Scope::CapturesOf(const proto::NodeProto& node) const {
+List<const proto::GraphProto*> Scope::LiveBodies(const proto::NodeProto& node) const {
   const bool is_if = node.op_type() == "If" && node.input_size() == 1;
   const Value* condition = is_if ? std::get_if<Value>(Find(node.input(0))) : nullptr;
-  if (const auto truth = condition == nullptr ? std::nullopt : SplatOf(*condition)) {
-    const std::string_view taken = *truth != 0 ? "then_branch" : "else_branch";
-    for (const proto::AttributeProto& attribute : node.attribute()) {
-      if (attribute.name() == taken) return context_.captures.Of(attribute.g());
-    }
+  const std::optional<double> truth = condition == nullptr ? std::nullopt : SplatOf(*condition);
+  List<const proto::GraphProto*> bodies;
+  for (const proto::AttributeProto& attribute : node.attribute()) {
+    const bool is_dead = truth && attribute.name() == (*truth == 0 ? "then_branch" : "else_branch");
+    if (attribute.has_g() && !is_dead) bodies.push_back(&attribute.g());
   }
-  return context_.captures.Of(node);
+  return bodies;
+}
+
+Captures::Names Scope::CapturesOf(const proto::NodeProto& node) const {
+  Captures::Names names;
+  for (const proto::GraphProto* body : LiveBodies(node))
+    names = std::move(names) + context_.captures.Of(*body);
+  return names;
 }
 
 const proto::NodeProto* Scope::Pending(std::string_view name) {

@@ -20,6 +20,7 @@ struct Context {
   Model& model;
   ImportFailures failures;
   Captures captures;
+  absl::flat_hash_set<const proto::GraphProto*> surveyed;
   int64_t visited_nodes = 0;
 };
 
@@ -52,8 +53,12 @@ class Scope {
   Datum ImportLeaf(std::string_view name);
   // Null unless this scope or one around it has imported the name.
   const Datum* Find(std::string_view name) const;
+  // Its subgraphs, but for a branch that a constant condition rules out.
+  List<const proto::GraphProto*> LiveBodies(const proto::NodeProto& node) const;
   Captures::Names CapturesOf(const proto::NodeProto& node) const;
   void Visit(const proto::NodeProto& node);
+  // Records the unsupported ops in the subgraphs of a node that failed.
+  void Survey(const proto::NodeProto& node) const;
   Data Call(const proto::NodeProto& node, const proto::FunctionProto& function);
   Data Translate(const proto::NodeProto& node);
 

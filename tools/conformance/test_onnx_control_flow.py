@@ -1,5 +1,7 @@
 """ONNX's branches, loops and sequences against ONNX Runtime."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import RefusedError, convert
@@ -216,6 +218,7 @@ def test_sequences(tmp_path):
     body = net.body(
         lambda b, item, other: [b.Add(item, total(b, other))], "float[n,2]", "float[5,2]"
     )
+    body.output[0].type.CopyFrom(body.input[0].type)
     mapped = net.SequenceMap(edited, x, body=body)
     chosen = branch(net, p, lambda b: [mapped], lambda b: [b.SequenceConstruct(x, x, b.Neg(x))])
     outputs = [
@@ -258,6 +261,16 @@ def test_optionals(tmp_path):
             )
         )
     net.check(tmp_path, *outputs)
+
+
+def test_unsupported_ops_of_all_bodies_are_listed_once(tmp_path):
+    net = Net()
+    x, p = net.input(3), net.feed(TRUE)
+    y = branch(net, p, lambda b: [b.First(x)], lambda b: [b.Second(x)])
+    y = loop(net, 3, None, {y: "float[3]"}, lambda b, _, go, z: [go, b.Third(z)])
+    message = refusal(net, tmp_path, y)
+    assert re.findall(r"(\w+) at node ", message) == ["First", "Second", "Third"]
+    assert "also" not in message
 
 
 def deep_loops(net, x, depth):
