@@ -113,7 +113,7 @@ List<OpRow> OrderingOps() {
        [](const Instruction& op) { return Extremes(op[0], op.def().k(), op.def().largest()); }},
       {"custom-call:TopK", 1,
        [](const Instruction& op) { return TopK(op[0], op.type().shape.back().size()); }},
-      {"sort", kVariadic, Sort, "by up to three keys, of which two may be floats, none NaN"},
+      {"sort", kVariadic, Sort, "by the values of a few keys, which must not be NaN"},
   };
 }
 

@@ -1,12 +1,15 @@
 // Ops that write or add up elements by position.
 #include "converter/tensorflow/op_table.h"
+#include "ir/axes.h"
 #include "ir/builders/scatter.h"
 #include "ir/builders/sorting.h"
+#include "ir/limits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/reduction.h"
+#include "ir/ops/search.h"
 #include "ir/ops/segments.h"
 #include "ir/ops/sizes.h"
 
@@ -42,10 +45,14 @@ Translation UnsortedSegments(const Op& reduction) {
   return [&](Operation& op) { return ReduceSegments(reduction, op[0], op[1], AsSizes(op[2])[0]); };
 }
 
-// There are as many segments as the highest number needs, and an empty one has no extreme but 0.
+// How many rows the highest of `numbers` needs.
+Dim CountOf(Value numbers) {
+  return AsSizes(Relu(Reduce(ops::kReduceMax, Cast(numbers, kI32), {0}, false) + 1))[0];
+}
+
+// An empty segment has no extreme but 0.
 Value SortedSegments(const Op& reduction, Value x, Value segments) {
-  const Value highest = Reduce(ops::kReduceMax, Cast(segments, kI32), {0}, false);
-  const Value reduced = ReduceSegments(reduction, x, segments, AsSizes(Relu(highest + 1))[0]);
+  const Value reduced = ReduceSegments(reduction, x, segments, CountOf(segments));
   if (&reduction == &ops::kSegmentSum || &reduction == &ops::kSegmentProd) return reduced;
   const Value rows = Populations(segments, reduced);
   return Select(Equal(rows, Scalar(rows, 0)), Scalar(x, 0), reduced);
@@ -55,10 +62,44 @@ Translation Segments(const Op& reduction) {
   return [&](Operation& op) { return SortedSegments(reduction, op[0], op[1]); };
 }
 
-Value SegmentMean(Operation& op) {
-  const Value sums = SortedSegments(ops::kSegmentSum, op[0], op[1]);
-  const Value rows = Populations(op[1], sums);
+Value Averaged(Value x, Value segments) {
+  const Value sums = SortedSegments(ops::kSegmentSum, x, segments);
+  const Value rows = Populations(segments, sums);
   return sums / Cast(Max(rows, Scalar(rows, 1)), sums.dtype());
+}
+
+Value PickedRows(Operation& op) {
+  op.Ignore({"sparse_gradient"});
+  return Gather(op[0], op[1], 0);
+}
+
+Value SparseToDense(Operation& op) {
+  op.Ignore({"validate_indices"});
+  const Value tuples = op[0].rank() == 2 ? op[0] : Unsqueeze(Flatten(op[0]), {1});
+  return ScatterTuples(Broadcast(op[3], AsSizes(op[1])), tuples, Broadcast(op[2], {tuples.dim(0)}),
+                       Combiner::kReplace);
+}
+
+Values Partition(Operation& op) {
+  const int64_t count = op.Int("num_partitions");
+  Require(count > 0 && count <= limits::kUnrolled, "it has ", count, " partitions");
+  const Value labels = Flatten(op[1]);
+  const Value rows = Reshape(op[0], labels.shape() + op[0].shape().Sub(op[1].rank()));
+  return Range(count).Map([&](int64_t label) {
+    return Gather(rows, Flatten(Where(Equal(labels, DimScalar(op.graph(), kI32, label)))), 0);
+  });
+}
+
+// Its operands are some indices, and then the rows for each.
+Value Stitch(Operation& op) {
+  const int64_t count = op.Int("N");
+  const Values indices = op.operands().Sub(0, count).Map(Flatten);
+  const Dims row = op[count].shape().Sub(op[0].rank());
+  const Values rows =
+      Range(count).Map([&](int64_t i) { return Reshape(op[count + i], indices[i].shape() + row); });
+  const Value all = Concat(indices, 0);
+  return Scatter(Filled(op.graph(), {rows[0].dtype(), Dims{CountOf(all)} + row}, 0), {all},
+                 Concat(rows, 0), Combiner::kReplace);
 }
 
 // Each row of `values` has its own bins. Empty weights count as ones.
@@ -110,7 +151,13 @@ List<OpRow> ScatterOps() {
       {"SegmentProd", Segments(ops::kSegmentProd), kProduct},
       {"SegmentMax", Segments(ops::kSegmentMax), kExtreme},
       {"SegmentMin", Segments(ops::kSegmentMin), kExtreme},
-      {"SegmentMean", SegmentMean},
+      {"SegmentMean", Binary(Averaged)},
+      {"SparseSegmentSum",
+       [](Operation& op) { return SortedSegments(ops::kSegmentSum, PickedRows(op), op[2]); }},
+      {"SparseSegmentMean", [](Operation& op) { return Averaged(PickedRows(op), op[2]); }},
+      {"SparseToDense", SparseToDense},
+      {"DynamicPartition", Partition},
+      {"DynamicStitch", Stitch},
       {"Bincount", Bincount},
       {"DenseBincount", DenseBincount},
       {"InvertPermutation", Unary(InvertPermutation)},

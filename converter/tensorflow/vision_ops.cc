@@ -1,4 +1,4 @@
-// Ops on boxes.
+// Ops on boxes, and on positions in images.
 #include <cmath>
 
 #include "converter/tensorflow/op_table.h"
@@ -6,10 +6,12 @@
 #include "ir/builders/sampling.h"
 #include "ir/builders/slices.h"
 #include "ir/builders/suppression.h"
+#include "ir/builders/window_positions.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/pool.h"
 #include "ir/ops/reduction.h"
 #include "ir/ops/search.h"
 #include "ir/ops/sizes.h"
@@ -47,6 +49,25 @@ Value CropAndResize(Operation& op) {
   const Value crops = Interpolate(Cast(op[0], kF32), Unsqueeze(op[2], {1, 2}), taps);
   return Select(Unsqueeze(is_inside, {3}), crops,
                 Scalar(crops, op.Float("extrapolation_value", 0)));
+}
+
+// The indices count through an image with its channels, or through the whole batch.
+Values MaxPoolWithArgmax(Operation& op) {
+  const Value x = op[0];
+  Window window = MakeWindow(op.IntList("ksize"), op.IntList("strides"), Ints(4, 1));
+  Require(x.rank() == 4 && window[0].is_trivial() && window[3].is_trivial(),
+          "it pools the height and the width of a batch of images");
+  if (op.Choice("padding", {"VALID", "SAME"}) == 1) {
+    for (const int64_t axis : {1, 2}) window[axis] = window[axis].Same(x.dim(axis));
+  }
+  const Dims strides = StridesOf(x.shape());
+  Value indices = ChannelsLast(ArgMaxPool(ChannelsFirst(x), window.Sub(1, 3), strides.Sub(1, 3))) +
+                  Iota(op.graph(), kI32, x.dim(3));
+  if (op.Flag("include_batch_in_index")) {
+    indices =
+        indices + Iota(op.graph(), kI32, x.dim(0), 0, 4) * DimScalar(op.graph(), kI32, strides[0]);
+  }
+  return {MaxPool(x, window), Cast(indices, op.ElementType("Targmax", kI64))};
 }
 
 Value SuppressAbove(Operation& op, Value overlap, Value score) {
@@ -121,6 +142,7 @@ Values CombinedSuppression(Operation& op) {
 List<OpRow> VisionOps() {
   return {
       {"CropAndResize", CropAndResize},
+      {"MaxPoolWithArgmax", MaxPoolWithArgmax, "", {"output", "argmax"}},
       {"NonMaxSuppression",
        [](Operation& op) {
          return SuppressAnyScore(op, Scalar(op[0], op.Float("iou_threshold", 0.5F)));
