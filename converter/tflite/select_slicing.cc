@@ -63,7 +63,10 @@ std::optional<Kernel> SelectUnpack(const Parts& parts) {
                              user->shape() == x.shape().Removing(parts.axis);
     return is_squeezed ? user->result() : Value();
   });
-  if (kernel.outputs.Contains(Value()) || x.dtype() == DType::kI64) return std::nullopt;
+  // The kernel fails on an empty input.
+  const bool may_be_empty = SymbolsOf(x.shape()).Any([](Dim dim) { return dim.lowest() == 0; });
+  if (kernel.outputs.Contains(Value()) || x.dtype() == DType::kI64 || may_be_empty)
+    return std::nullopt;
   return kernel;
 }
 

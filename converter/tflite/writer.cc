@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "converter/tflite/buffers.h"
+#include "converter/tflite/initial_sizes.h"
 #include "converter/tflite/platform_check.h"
 #include "converter/tflite/select.h"
 #include "converter/tflite/versions.h"
@@ -42,50 +43,17 @@ std::unique_ptr<fb::QuantizationParametersT> ParametersOf(Value value, const Sto
   return std::make_unique<fb::QuantizationParametersT>(parameters);
 }
 
-// The size that the inputs' dynamic axes after the first have until they are resized. It is 1
-// unless that would leave a tensor empty, since the runtime may prepare the graph before any
-// resizing.
-int32_t InitialSize(const Graph& graph) {
-  constexpr int32_t kLargest = 4096;
-  Dims batches;
-  for (const Node* input : graph.inputs()) {
-    if (input->type().rank() > 0) batches.push_back(input->shape()[0]);
-  }
-  absl::flat_hash_map<std::string, Dim> dynamic;
-  for (const Node* node : graph.InOrder()) {
-    for (const Value result : node->results()) {
-      for (const Dim dim : result.shape()) {
-        if (dim.lowest() < 1 && !dim.is_static()) dynamic.try_emplace(ToString(dim), dim);
-      }
-    }
-  }
-  for (int32_t size = 1; size <= kLargest; size *= 2) {
-    const auto is_filled = [&](const auto& entry) {
-      try {
-        return entry.second
-                   .Substitute([&](Dim symbol) { return batches.Contains(symbol) ? 1 : size; })
-                   .size() >= 1;
-      } catch (const Refusal&) {
-        return false;
-      }
-    };
-    if (std::all_of(dynamic.begin(), dynamic.end(), is_filled)) return size;
-  }
-  return 1;
-}
-
 // One subgraph's tensors, made as kernels first mention them.
 class TensorTable {
  public:
   TensorTable(const Graph& graph, const Values& passed_sizes, const Storage& storage,
               fb::SubGraphT& subgraph, Buffers& buffers)
       : storage_(storage), subgraph_(subgraph), buffers_(buffers) {
-    const int32_t initial = InitialSize(graph);
+    const InitialSizes initial(graph);
     for (const Node* input : graph.inputs()) {
       subgraph.inputs.push_back(Add(input->result(), input->name()));
-      for (int64_t axis = 1; axis < input->type().rank(); ++axis) {
-        if (!input->shape()[axis].is_static()) subgraph.tensors.back()->shape[axis] = initial;
-      }
+      subgraph.tensors.back()->shape =
+          input->shape().Map([&](Dim dim) { return Narrow(initial.Of(dim)); });
     }
     for (const Value size : passed_sizes) subgraph.inputs.push_back(Add(size, ""));
     for (const Node* output : graph.outputs()) {

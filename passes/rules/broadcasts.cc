@@ -47,7 +47,9 @@ Rewrite DropLeadingOnes(const Node& node) {
     if (operand.constant() != nullptr && core.size() < operand.rank()) {
       return Rebuild(node, node.operands().With(i, Reshape(operand, core)));
     }
-    if (reshape != nullptr && reshape->operand(0).rank() <= node.type().rank() &&
+    // Bypassing a reshape for one user of several would hide patterns such as x * logistic(x).
+    const bool is_shared = !operand.HasOneUse() && operand.shape() == node.shape();
+    if (reshape != nullptr && !is_shared && reshape->operand(0).rank() <= node.type().rank() &&
         WithoutLeadingOnes(reshape->operand(0).shape()) == core) {
       return Rebuild(node, node.operands().With(i, reshape->operand(0)));
     }

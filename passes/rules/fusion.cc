@@ -24,8 +24,13 @@ bool HasConstantBias(const Node& node) {
   return Layers().Contains(&node.op()) && node.operand(2).constant() != nullptr;
 }
 
+// Weights that are also an embedding table stay as they are, so that the file holds them once.
+bool IsTied(Value weights) {
+  return weights.uses().Any([](Use use) { return use.user->Is(ops::kGather); });
+}
+
 bool IsConstantLayer(const Node& node) {
-  return HasConstantBias(node) && IsWeight(node.operand(1));
+  return HasConstantBias(node) && IsWeight(node.operand(1)) && !IsTied(node.operand(1));
 }
 
 // Quantized weights keep their integers, and take the factor into their scales.
@@ -187,7 +192,7 @@ Rewrite ScaleAfterShift(const Node& layer) {
   const Value input = layer.operand(0);
   const std::optional<Shift> shift = AsShift(input.node());
   if (!shift || !input.HasOneUse() || !shift->x.HasOneUse() || !HasConstantBias(layer) ||
-      layer.operand(1).constant() == nullptr) {
+      layer.operand(1).constant() == nullptr || IsTied(layer.operand(1))) {
     return Decline("its input is not shifted for it alone");
   }
   const std::optional<Scaling> scaling = AsScaling(shift->x.node());

@@ -138,15 +138,15 @@ Rewrite KeepSplat(const Node& node) {
 }  // namespace
 
 Rules MovementRules() {
-  return {
-      {"merge-slices", {&ops::kSlice}, MergeSlices},
-      {"slice-one-part", {&ops::kSlice}, SliceOnePart},
-      {"slice-inside-padding", {&ops::kSlice}, SliceInsidePadding},
-      {"simplify-concat", {&ops::kConcat}, SimplifyConcat},
-      {"merge-pads", {&ops::kPad}, MergePads},
-      {"gather-as-slice", {&ops::kGather}, GatherAsSlice},
-      {"keep-splat", {&ops::kTile, &ops::kConcat, &ops::kPad}, KeepSplat},
-  };
+  return IndexRules() + Rules{
+                            {"merge-slices", {&ops::kSlice}, MergeSlices},
+                            {"slice-one-part", {&ops::kSlice}, SliceOnePart},
+                            {"slice-inside-padding", {&ops::kSlice}, SliceInsidePadding},
+                            {"simplify-concat", {&ops::kConcat}, SimplifyConcat},
+                            {"merge-pads", {&ops::kPad}, MergePads},
+                            {"gather-as-slice", {&ops::kGather}, GatherAsSlice},
+                            {"keep-splat", {&ops::kTile, &ops::kConcat, &ops::kPad}, KeepSplat},
+                        };
 }
 
 }  // namespace liteconv

@@ -8,6 +8,8 @@ namespace liteconv {
 // Simplifying.
 Rules AlgebraRules();
 Rules BroadcastRules();
+Rules IndexRules();
+// With the index rules.
 Rules MovementRules();
 Rules QuantizationRules();
 Rules ReshapeRules();
