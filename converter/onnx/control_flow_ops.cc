@@ -14,6 +14,8 @@ namespace {
 Values TensorsIn(const Data& data) {
   Values tensors;
   for (const Datum& datum : data) {
+    Require(!Is<Stacked>(datum) && !Is<Growing>(datum),
+            "a branch yields a sequence whose length is not fixed");
     if (Is<Value>(datum)) tensors.push_back(std::get<Value>(datum));
     if (Is<Sequence>(datum)) tensors = std::move(tensors) + std::get<Sequence>(datum);
   }

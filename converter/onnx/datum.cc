@@ -14,7 +14,8 @@ Values AsTensors(const Data& data, std::string_view role) {
 std::string Describe(const Datum& datum) {
   if (Is<Value>(datum)) return ToString(std::get<Value>(datum).type());
   if (Is<Sequence>(datum)) return Cat("a sequence of ", std::get<Sequence>(datum).size());
-  return "none";
+  if (Is<Stacked>(datum)) return Cat("a sequence of ", std::get<Stacked>(datum).rows.dim(0));
+  return Is<Growing>(datum) ? "a sequence that grows" : "none";
 }
 
 }  // namespace liteconv::onnx

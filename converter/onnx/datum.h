@@ -14,7 +14,18 @@ struct Absent {};
 // Its tensors may belong to a graph further out.
 using Sequence = Values;
 
-using Datum = std::variant<Failed, Absent, Value, Sequence>;
+// A sequence of dynamic length, whose tensors are the rows of one.
+struct Stacked {
+  Value rows;
+};
+// In a loop's body, a carried sequence that can only be appended to.
+struct Growing {
+  // What the loop started from, which tells one such sequence from another.
+  const Sequence* initial;
+  Values appended;
+};
+
+using Datum = std::variant<Failed, Absent, Value, Sequence, Stacked, Growing>;
 using Data = List<Datum>;
 
 template <typename Kind>

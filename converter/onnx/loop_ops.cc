@@ -78,7 +78,15 @@ class Loop {
     if (op.Optional(0)) SetLimit(OneElement(op[0], DType::kI64, "the trip count"));
   }
 
-  Data Build() const { return carried_.All(Is<Value>) ? Data::From(AsWhile()) : Unrolled(); }
+  Data Build() const {
+    if (carried_.All(Is<Value>)) return Data::From(AsWhile());
+    const auto starts_empty = [](const Datum& each) {
+      return Is<Value>(each) || (Is<Sequence>(each) && std::get<Sequence>(each).empty());
+    };
+    const bool is_fixed =
+        known_limit_ && known_limit_->is_static() && condition_.constant() != nullptr;
+    return !is_fixed && carried_.All(starts_empty) ? Collecting() : Unrolled();
+  }
 
  private:
   struct Iteration {
@@ -161,6 +169,41 @@ class Loop {
     });
   }
 
+  // Builds the loop that has, in place of each carried sequence, one more scan output.
+  Data Collecting() const {
+    const int64_t count = carried_.size();
+    const Ints tensors = Range(count).Filter([&](int64_t i) { return Is<Value>(carried_[i]); });
+    const Ints sequences = OtherAxes(tensors, count);
+    const Ints order = tensors + sequences + Range(count, body_.output_count - 1);
+    Loop plain = *this;
+    plain.carried_ = carried_.Pick(tensors);
+    plain.body_.import = [&](Graph& graph, Data arguments, const Counter& counter) {
+      for (const int64_t i : sequences) {
+        arguments = arguments.Inserting(2 + i, Growing{&std::get<Sequence>(carried_[i])});
+      }
+      Data results = body_.import(graph, arguments, counter);
+      for (const int64_t i : sequences) {
+        const auto* grown = std::get_if<Growing>(&results[1 + i]);
+        Require(grown != nullptr && grown->initial == &std::get<Sequence>(carried_[i]) &&
+                    grown->appended.size() == 1,
+                "it needs a fixed size for its trip count, unless it appends one tensor to each "
+                "sequence per iteration");
+        const Value item = graph.Capture(grown->appended[0]);
+        const auto is_steady = [&](Dim symbol) {
+          return symbol.lowest() > 0 || graph_.Binds(symbol);
+        };
+        Require(SymbolsOf(item.shape()).All(is_steady),
+                "it needs a fixed size for its trip count, since the tensors that it appends may "
+                "differ in shape");
+        results[1 + i] = item;
+      }
+      return results.Sub(0, 1) + results.Sub(1).Pick(order);
+    };
+    Data results = Data::From(plain.AsWhile().Pick(Inverse(order)));
+    for (const int64_t i : sequences) results[i] = Stacked{std::get<Value>(results[i])};
+    return results;
+  }
+
   // The only way to know the lengths of the sequences that it carries.
   Data Unrolled() const {
     constexpr std::string_view kWhy =
@@ -196,7 +239,8 @@ class Loop {
 
 List<OpRow> LoopOps() {
   return {{"Loop", [](Operation& op) { return Loop(op).Build(); },
-           "carried values keep their ranks; with a sequence, a constant number of iterations"}};
+           "carried values keep their ranks; a carried sequence needs a constant number of "
+           "iterations, unless it starts empty and gains one tensor in each"}};
 }
 
 }  // namespace liteconv::onnx

@@ -30,9 +30,10 @@ Value Operation::Optional(int64_t index) const {
 }
 
 const Sequence& Operation::SequenceAt(int64_t index) const {
-  Require(index < operands_.size() && Is<Sequence>(operands_[index]), "its input ", index,
-          " is no sequence");
-  return std::get<Sequence>(operands_[index]);
+  Require(As<Stacked>(index) == nullptr && As<Growing>(index) == nullptr,
+          "it needs a fixed size for the length of its sequence");
+  Require(As<Sequence>(index) != nullptr, "its input ", index, " is no sequence");
+  return *As<Sequence>(index);
 }
 
 void Operation::SetOperands(const Values& operands) { operands_ = Outputs(operands).data; }

@@ -55,6 +55,11 @@ class Operation {
   Value Optional(int64_t index) const;
   // The operands, which need not be tensors.
   const Data& data() const { return operands_; }
+  // Null if the operand is of another kind.
+  template <typename Kind>
+  const Kind* As(int64_t index) const {
+    return index < operands_.size() ? std::get_if<Kind>(&operands_[index]) : nullptr;
+  }
   const Sequence& SequenceAt(int64_t index) const;
   // For a translation that hands the node on to another.
   void SetOperands(const Values& operands);

@@ -1,4 +1,4 @@
-// Sequences whose length is known while converting, and optionals whose presence is.
+// Sequences and optionals, which become plain tensors while they are imported.
 #include "converter/onnx/op_table.h"
 #include "ir/axes.h"
 #include "ir/builders/slices.h"
@@ -23,6 +23,21 @@ Values Items(Operation& op) {
   return op.SequenceAt(0).Map([&](Value item) { return op.graph().Capture(item); });
 }
 
+// No value unless the first operand is a sequence of dynamic length.
+Value Rows(Operation& op) {
+  const auto* stacked = op.As<Stacked>(0);
+  return stacked == nullptr ? Value() : op.graph().Capture(stacked->rows);
+}
+
+Value Length(Operation& op) {
+  const Value rows = Rows(op);
+  return DimScalar(op.graph(), DType::kI64, rows ? rows.dim(0) : op.SequenceAt(0).size());
+}
+
+Value ComputedPosition(Operation& op) {
+  return WrapNegative(Reshape(op[1], {}), Cast(Length(op), op[1].dtype()));
+}
+
 // The operand `index` as a position from 0 to `last`, which is also the default.
 int64_t PositionAt(Operation& op, int64_t index, int64_t last) {
   const int64_t length = op.SequenceAt(0).size();
@@ -33,12 +48,12 @@ int64_t PositionAt(Operation& op, int64_t index, int64_t last) {
 }
 
 Value ItemAt(Operation& op) {
+  if (const Value rows = Rows(op)) return RowAt(rows, ComputedPosition(op));
   const Sequence& sequence = op.SequenceAt(0);
   Require(!sequence.empty(), "the sequence is empty");
   if (op[1].constant() != nullptr)
     return op.graph().Capture(sequence[PositionAt(op, 1, sequence.size() - 1)]);
-  const Value position =
-      WrapNegative(Reshape(op[1], {}), DimScalar(op.graph(), op[1].dtype(), sequence.size()));
+  const Value position = ComputedPosition(op);
   if (sequence.All([&](Value item) { return item.type() == sequence[0].type(); })) {
     return RowAt(Stack(Items(op), 0), position);
   }
@@ -48,6 +63,9 @@ Value ItemAt(Operation& op) {
 }
 
 Data Insert(Operation& op) {
+  if (const auto* growing = op.As<Growing>(0); growing != nullptr && !op.Optional(2)) {
+    return {Growing{growing->initial, growing->appended + Values{op[1]}}};
+  }
   const Sequence& sequence = op.SequenceAt(0);
   return Yield(sequence.Inserting(PositionAt(op, 2, sequence.size()), op[1]));
 }
@@ -69,18 +87,34 @@ Data SplitToSequence(Operation& op) {
   if (op.Optional(1) && op[1].rank() > 0) {
     return Yield(Split(x, axis, AsSizes(op[1])));
   }
-  const int64_t size = x.dim(axis).size();
   const int64_t part = op.Optional(1) ? op.DimAt(1, "split").size() : 1;
+  // ONNX ignores keepdims if there is a split, but PyTorch's unbind relies on ONNX Runtime, which
+  // does not.
+  Require(keeps_axis || part == 1, "runtimes disagree on keepdims=0 with a split of ", part);
+  if (part == 1 && !x.dim(axis).is_static()) {
+    const Value rows = Transpose(x, MoveAxis(x.rank(), axis, 0));
+    return {Stacked{keeps_axis ? Unsqueeze(rows, {axis + 1}) : rows}};
+  }
+  const int64_t size = x.dim(axis).size();
   Require(part > 0 && size / part <= limits::kUnrolled, "it cannot split ", size, " into parts of ",
           part, ", of which there may be ", limits::kUnrolled);
   if (size == 0) return Yield({});
-  if (!op.Optional(1) && !keeps_axis) return Yield(Unstack(x, axis, size));
+  if (!keeps_axis) return Yield(Unstack(x, axis, size));
   Dims sizes(size / part, part);
   if (size % part != 0) sizes.emplace_back(size % part);
   return Yield(Split(x, axis, sizes));
 }
 
+Value JoinRows(Value rows, int64_t axis, bool is_new_axis) {
+  axis = NormalizeAxis(axis, rows.rank() - (is_new_axis ? 0 : 1));
+  const Value stacked = Transpose(rows, MoveAxis(rows.rank(), 0, axis));
+  if (is_new_axis) return stacked;
+  return Reshape(stacked,
+                 stacked.shape().Removing(axis).With(axis, rows.dim(0) * rows.dim(axis + 1)));
+}
+
 Value ConcatFromSequence(Operation& op) {
+  if (const Value rows = Rows(op)) return JoinRows(rows, op.Int("axis"), op.Flag("new_axis"));
   const Values items = Items(op);
   Require(!items.empty(), "the sequence is empty");
   return op.Flag("new_axis") ? Stack(items, op.Int("axis")) : Concat(items, op.Int("axis"));
@@ -134,10 +168,9 @@ List<OpRow> SequenceOps() {
       {"SequenceAt", ItemAt},
       {"SequenceInsert", Insert, kKnownPosition},
       {"SequenceErase", Erase, kKnownPosition},
-      {"SequenceLength",
-       [](Operation& op) { return DimScalar(op.graph(), DType::kI64, op.SequenceAt(0).size()); }},
+      {"SequenceLength", Length},
       {"SequenceMap", MapSequences},
-      {"SplitToSequence", SplitToSequence, "into a fixed number of parts"},
+      {"SplitToSequence", SplitToSequence, "into a fixed number of parts, or parts of size 1"},
       {"ConcatFromSequence", ConcatFromSequence},
       {"Optional", MakeOptional, kKnownPresence},
       {"OptionalHasElement",

@@ -236,17 +236,28 @@ def test_a_loop_that_fills_a_sequence(is_constant, tmp_path):
     net = Net()
     x = net.input(3, 2)
 
-    def step(b, i, go, items):
-        row = b.Exp(b.Gather(x, i))
-        return [go, b.SequenceInsert(items, row), row]
+    def step(b, i, go, items, y):
+        y = b.Add(y, b.Gather(x, i))
+        return [go, b.SequenceInsert(items, b.Exp(y)), y, b.Neg(y)]
 
-    count = 3 if is_constant else net.feed(np.array(3))
-    items, rows = loop(net, count, None, {net.SequenceEmpty(): "seq(float[2])"}, step, outputs=2)
-    joined = net.ConcatFromSequence(items, axis=0)
-    if is_constant:
-        net.check(tmp_path, joined, rows)
-    else:
-        assert "its trip count depends on values" in refusal(net, tmp_path, joined)
+    given = net.feed(np.array(3))
+    carried = {net.SequenceEmpty(): "seq(float[2])", net.operand(np.ones(2)): "float[2]"}
+    items, y, rows = loop(net, 3 if is_constant else given, None, carried, step, outputs=3)
+    joined = [net.ConcatFromSequence(items, axis=-1, new_axis=new) for new in (0, 1)]
+    outputs = [*joined, net.SequenceAt(items, -1), net.SequenceLength(items), y, rows]
+    converted = net.check_calls(tmp_path, outputs, {given: 1})
+    assert ("WHILE" in converted.ops()) != is_constant
+
+
+@pytest.mark.parametrize("declared", [None, [2, "n", 3]])
+def test_splitting_into_rows(declared, tmp_path):
+    net = Net()
+    x = net.input(2, 4, 3, declared=declared)
+    outputs = []
+    for split, keep in ((None, 0), (None, 1), (1, 0)):
+        rows = net.SplitToSequence(x, split, axis=1, keepdims=keep)
+        outputs += [net.SequenceAt(rows, 1), net.ConcatFromSequence(rows, axis=-1)]
+    net.check(tmp_path, *outputs)
 
 
 def test_optionals(tmp_path):
@@ -289,7 +300,23 @@ def scanning(**attributes):
     return lambda net, x: net.Scan(x, body=net.body(lambda b, y: [y], "float"), **attributes)
 
 
+def filling(edit):
+    def build(net, x):
+        carried = {net.SequenceEmpty(): "seq(float[3])"}
+        return loop(net, "x1", None, carried, lambda b, _, go, items: [go, edit(b, items, x)])
+
+    return build
+
+
 MALFORMED = {
+    "may differ in shape": filling(lambda b, items, x: b.SequenceInsert(items, b.NonZero(x))),
+    "unless it appends one tensor": filling(lambda b, items, x: items),
+    "for the length of its sequence": filling(lambda b, items, x: b.SequenceInsert(items, x, 0)),
+    "whose length is not fixed": filling(
+        lambda b, items, x: branch(
+            b, "x2", lambda c: [c.SequenceInsert(items, x)], lambda c: [items]
+        )
+    ),
     "lacks the attribute then_branch": lambda net, x: net.If("x2"),
     "the condition is f32[3], not one bool": lambda net, x: branch(
         net, x, lambda b: [x], lambda b: [x]
