@@ -17,6 +17,10 @@ bool IsCallOp(const std::string& op) {
 
 }  // namespace
 
+bool IsIf(const std::string& op) { return op == "If" || op == "StatelessIf"; }
+bool IsCase(const std::string& op) { return op == "Case" || op == "StatelessCase"; }
+bool IsWhile(const std::string& op) { return op == "While" || op == "StatelessWhile"; }
+
 TensorName::TensorName(std::string_view text) : node(text), is_control(text.starts_with('^')) {
   if (is_control) node.remove_prefix(1);
   const size_t last = node.rfind(':');
@@ -70,26 +74,49 @@ CallTree::CallTree(const proto::GraphDef& graph) : id_limit_(graph.node_size()) 
   frames_.push_back({bodies_.try_emplace(nullptr, graph.node(), nullptr).first->second});
 }
 
-const Frame* CallTree::Callee(Site site) {
-  const bool is_call_op = IsCallOp(site.op());
-  const std::string& name = is_call_op ? AttrOf(site.def(), "f").func().name() : site.op();
-  const auto found = functions_.find(name);
+const Frame* CallTree::Open(Site caller, const std::string& function_name) {
+  const auto found = functions_.find(function_name);
   if (found == functions_.end()) {
-    if (!is_call_op) return nullptr;
-    Refuse("node ", Quote(site.name()), " calls the function ", Quote(name),
+    Refuse("node ", Quote(caller.name()), " calls the function ", Quote(function_name),
            ", which the file does not have; is it truncated?");
   }
-  const Frame*& callee = callees_[site.id()];
-  if (callee != nullptr) return callee;
   const proto::FunctionDef* function = found->second;
-  Require(site.frame->depth < limits::kNesting, "the function ", Quote(name),
+  Require(caller.frame->depth < limits::kNesting, "the function ", Quote(function_name),
           " is recursive, or calls nest deeper than the limit of ", limits::kNesting);
   Require(id_limit_ < limits::kNodes, "with its functions inlined, the graph is over the limit of ",
           limits::kNodes, " nodes");
   const Body& body = bodies_.try_emplace(function, function->node_def(), function).first->second;
-  frames_.push_back({body, site, site.frame->depth + 1, id_limit_});
+  frames_.push_back({body, caller, caller.frame->depth + 1, id_limit_});
   id_limit_ += body.nodes.size() + kNodesPerCall;
-  return callee = &frames_.back();
+  return &frames_.back();
+}
+
+const Frame* CallTree::Callee(Site site) {
+  const bool is_call_op = IsCallOp(site.op());
+  if (!is_call_op && !functions_.contains(site.op())) return nullptr;
+  const Frame*& callee = callees_[site.id()];
+  if (callee != nullptr) return callee;
+  return callee = Open(site, is_call_op ? AttrOf(site.def(), "f").func().name() : site.op());
+}
+
+const List<const Frame*>& CallTree::Subroutines(Site site) {
+  if (const auto known = subroutines_.find(site.id()); known != subroutines_.end()) {
+    return known->second;
+  }
+  const auto open = [&](std::string_view attribute) {
+    return Open(site, AttrOf(site.def(), attribute).func().name());
+  };
+  List<const Frame*> frames;
+  if (IsIf(site.op())) {
+    frames = {open("else_branch"), open("then_branch")};
+  } else if (IsWhile(site.op())) {
+    frames = {open("cond"), open("body")};
+  } else if (IsCase(site.op())) {
+    for (const auto& branch : AttrOf(site.def(), "branches").list().func()) {
+      frames.push_back(Open(site, branch.name()));
+    }
+  }
+  return subroutines_[site.id()] = std::move(frames);
 }
 
 // Inside a function, an index counts from the start of one of the op's output arguments.
@@ -112,10 +139,12 @@ Endpoint CallTree::Find(const Frame& frame, std::string_view name) const {
     const auto argument = body.argument_positions.find(parsed.node);
     if (parsed.argument.empty() && argument != body.argument_positions.end()) {
       const proto::NodeDef& call = scope->caller.def();
-      if (argument->second >= call.input_size() || call.input(argument->second).starts_with('^')) {
+      const int position = argument->second + (IsIf(call.op()) || IsCase(call.op()) ? 1 : 0);
+      if (position >= call.input_size() || call.input(position).starts_with('^')) {
         Refuse("node ", Quote(scope->caller.name()), " passes too few arguments to its function");
       }
-      name = call.input(argument->second);
+      if (IsWhile(call.op())) return {scope->caller, position};
+      name = call.input(position);
       continue;
     }
     const auto node = body.node_positions.find(parsed.node);
@@ -136,6 +165,14 @@ List<Endpoint> CallTree::Operands(Site site) const {
               }
             });
   return operands;
+}
+
+List<Endpoint> CallTree::Inputs(Site site) const {
+  List<Endpoint> inputs = Operands(site);
+  for (const std::string& input : site.def().input()) {
+    if (input.starts_with('^')) inputs.push_back(Find(*site.frame, input));
+  }
+  return inputs;
 }
 
 Endpoint CallTree::Result(const Frame& callee, int64_t output) const {
@@ -171,13 +208,12 @@ List<Site> CallTree::Reach(List<Endpoint> pending, const Cuts& cuts, bool with_e
     const Site site = endpoint.site;
     if (cuts.contains(endpoint) || !seen.insert(site.id()).second) continue;
     reached.push_back(site);
-    for (const Endpoint operand : Operands(site)) pending.push_back(operand);
+    for (const Endpoint input : with_effects ? Inputs(site) : Operands(site))
+      pending.push_back(input);
     if (!with_effects) continue;
-    for (const std::string& input : site.def().input()) {
-      if (input.starts_with('^')) pending.push_back(Find(*site.frame, input));
-    }
-    if (const Frame* callee = Callee(site)) {
-      for (const Site inner : callee->sites()) pending.push_back({inner});
+    const Frame* callee = Callee(site);
+    for (const Frame* frame : callee == nullptr ? Subroutines(site) : List<const Frame*>{callee}) {
+      for (const Site inner : frame->sites()) pending.push_back({inner});
     }
   }
   return reached;

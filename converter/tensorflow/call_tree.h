@@ -22,6 +22,11 @@ struct TensorName {
   bool is_control = false;
 };
 
+// The nodes that run functions as their branches, or as the condition and body of a loop.
+bool IsIf(const std::string& op);
+bool IsCase(const std::string& op);
+bool IsWhile(const std::string& op);
+
 struct Frame;
 
 // A node in one particular call of its function.
@@ -81,10 +86,17 @@ class CallTree {
   // Null unless the node calls a function.
   const Frame* Callee(Site site);
 
-  // Leaves a function through its arguments, but does not enter one.
+  // An If's else and then, a Case's branches, or a While's condition and body. Empty for others.
+  const List<const Frame*>& Subroutines(Site site);
+
+  // Leaves a function through its arguments, but does not enter one. Inside a While, the node's
+  // own outputs stand for the loop's variables.
   Endpoint Find(const Frame& frame, std::string_view name) const;
   // The data operands.
   List<Endpoint> Operands(Site site) const;
+  // The data operands and the control inputs.
+  List<Endpoint> Inputs(Site site) const;
+  Endpoint Result(const Frame& callee, int64_t output) const;
   // What a call's output is inside the function. Stops at a cut.
   Endpoint Enter(Endpoint endpoint, const Cuts& cuts);
 
@@ -99,13 +111,14 @@ class CallTree {
 
  private:
   int64_t FirstOutput(const std::string& op, std::string_view argument) const;
-  Endpoint Result(const Frame& callee, int64_t output) const;
+  const Frame* Open(Site caller, const std::string& function_name);
   List<Site> Reach(List<Endpoint> pending, const Cuts& cuts, bool with_effects);
 
   absl::flat_hash_map<std::string_view, const proto::FunctionDef*> functions_;
   absl::node_hash_map<const proto::FunctionDef*, Body> bodies_;
   std::deque<Frame> frames_;
   absl::flat_hash_map<int64_t, const Frame*> callees_;
+  absl::node_hash_map<int64_t, List<const Frame*>> subroutines_;
   int64_t id_limit_ = 0;
 };
 

@@ -119,6 +119,8 @@ Tensor Checkpoint::Read(const std::string& key) {
   Require(entry.slices().empty(), "the checkpoint holds ", Quote(key),
           " in slices, which is not supported; freeze the graph first");
   const DType dtype = ToDType(entry.dtype());
+  Require(dtype != DType::kString, "the variable ", Quote(key),
+          " holds strings, which is not supported");
   const std::string file =
       absl::StrCat("variables/variables.data-", absl::Dec(entry.shard_id(), absl::kZeroPad5),
                    "-of-", absl::Dec(shard_count_, absl::kZeroPad5));

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "converter/source/mapped_file.h"
+#include "converter/source/shape_advice.h"
+#include "converter/tensorflow/assignments.h"
 #include "converter/tensorflow/input_type.h"
 #include "converter/tensorflow/op_table.h"
 #include "converter/tensorflow/walker.h"
@@ -34,7 +36,10 @@ InputShapes GivenShapes(const List<Interface>& interfaces, List<InputShape> give
 std::unique_ptr<Graph> ImportGraph(Model& model, const Interface& interface, InputShapes& shapes,
                                    ImportFailures& failures) {
   auto graph = std::make_unique<Graph>(interface.name);
-  Walker walker(model, *graph, failures);
+  const Cuts cuts = CutsAt(interface.inputs);
+  const List<Endpoint> outputs = TensorsOf(interface.outputs);
+  Regions regions(model, outputs, cuts);
+  Walker walker(model, regions, *graph, failures);
   for (const Port& input : interface.inputs) {
     Value value;
     try {
@@ -47,7 +52,7 @@ std::unique_ptr<Graph> ImportGraph(Model& model, const Interface& interface, Inp
   for (const Port& output : interface.outputs) {
     if (const Value value = walker.Import(output.tensor)) graph->AddOutput(output.name, value);
   }
-  walker.RejectAssignments(TensorsOf(interface.outputs));
+  RejectAssignments(model, outputs, cuts, failures);
   graph->EraseUnused();
   return graph;
 }
@@ -66,15 +71,16 @@ Module ImportGraphs(Model& model, const List<Interface>& interfaces, const Impor
     graphs.push_back(ImportGraph(model, interface, shapes, failures));
     if (!IsComplete(*graphs.back(), interface)) failed.push_back(Quote(interface.name));
   }
+  const auto refuse_if_any = [&] { AdvisingShapes(graphs, [&] { failures.RefuseIfAny(); }); };
   if (!failed.empty() && failed.size() < interfaces.size()) {
     InContext(
         [&] {
           return Cat("in the signature ", Join(failed, " and "),
                      " (choose another with --signature)");
         },
-        [&] { failures.RefuseIfAny(); });
+        refuse_if_any);
   }
-  failures.RefuseIfAny();
+  refuse_if_any();
   return graphs;
 }
 

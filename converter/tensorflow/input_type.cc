@@ -58,7 +58,9 @@ std::optional<PartialType> Inferred(Model& model, Endpoint tensor) {
   Graph scratch("");
   ImportFailures ignored;
   InputShapes symbols({});
-  Walker walker(model, scratch, ignored);
+  const Cuts none;
+  Regions regions(model, {tensor}, none);
+  Walker walker(model, regions, scratch, ignored);
   for (const Site site : model.tree.Needed({tensor}, {})) {
     if (site.op() != "Placeholder") continue;
     const std::optional<DType> dtype = FindDType(AttrOf(site.def(), "dtype").type());

@@ -53,11 +53,6 @@ List<Port> FindPorts(const List<std::string>& names, std::string_view flag, cons
   return names.Map([&](const std::string& name) { return FindPort(name, flag, ports, sites); });
 }
 
-Cuts CutsAt(const List<Port>& inputs) {
-  const List<Endpoint> tensors = TensorsOf(inputs);
-  return {tensors.begin(), tensors.end()};
-}
-
 absl::flat_hash_set<int64_t> IdsOf(const List<Site>& sites) {
   absl::flat_hash_set<int64_t> ids;
   for (const Site site : sites) ids.insert(site.id());
@@ -79,13 +74,20 @@ bool LooksLikeOutput(Site site) {
   const List<std::string_view> never = {
       "Assert",         "Const",  "NoOp",        "Placeholder", "PlaceholderWithDefault", "PrintV2",
       "ReadVariableOp", "SaveV2", "VarHandleOp", "VariableV2",  "VarIsInitializedOp"};
+  // TensorFlow 1 gives each branch a pivot, and each variable of a loop an exit, used or not.
+  const std::string& name = site.def().name();
+  if (op == "Exit" || name.ends_with("/switch_t") || name.ends_with("/switch_f")) return false;
   return !never.Contains(op) && !IsAssignment(op);
 }
 
 int64_t OutputCount(CallTree& tree, Site site) {
   if (const Frame* callee = tree.Callee(site))
     return callee->body.function->signature().output_arg_size();
+  if (const List<const Frame*>& frames = tree.Subroutines(site); !frames.empty()) {
+    return frames.back()->body.function->signature().output_arg_size();
+  }
   if (site.op() == "IdentityN" || site.op() == "ShapeN") return tree.Operands(site).size();
+  if (site.op() == "Merge") return 1;
   const OpRow* row = OpTable().Find(site.op());
   const int64_t parts =
       std::max(AttrOf(site.def(), "num_split").i(), AttrOf(site.def(), "num").i());
@@ -143,8 +145,11 @@ bool IsFullyDeclared(const proto::NodeDef& placeholder) {
 List<Port> InferInputs(CallTree& tree, const List<Port>& outputs, bool is_whole) {
   List<Site> kept = tree.Needed(TensorsOf(outputs), {});
   if (is_whole) {
-    kept = kept +
-           Unconsumed(tree.root()).Filter([](Site site) { return IsFullyDeclared(site.def()); });
+    // Freezing a function with control flow leaves placeholders of its own behind.
+    kept = kept + Unconsumed(tree.root()).Filter([](Site site) {
+      return IsFullyDeclared(site.def()) &&
+             !site.def().name().starts_with("unused_control_flow_input");
+    });
   }
   const auto ids = IdsOf(kept);
   return tree.root()
@@ -159,6 +164,11 @@ List<Port> InferInputs(CallTree& tree, const List<Port>& outputs, bool is_whole)
 
 List<Endpoint> TensorsOf(const List<Port>& ports) {
   return ports.Map([](const Port& port) { return port.tensor; });
+}
+
+Cuts CutsAt(const List<Port>& inputs) {
+  const List<Endpoint> tensors = TensorsOf(inputs);
+  return {tensors.begin(), tensors.end()};
 }
 
 Interface SignatureInterface(CallTree& tree, const std::string& key,

@@ -21,6 +21,7 @@ struct Interface {
 };
 
 List<Endpoint> TensorsOf(const List<Port>& ports);
+Cuts CutsAt(const List<Port>& inputs);
 
 // The ports are in the natural order of their names, since a signature has no order of its own.
 Interface SignatureInterface(CallTree& tree, const std::string& key,

@@ -9,6 +9,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tensorflow {
 namespace {
@@ -185,7 +186,7 @@ Value ResponseNorm(Operation& op) {
 }
 
 Value ResizeImages(Operation& op, const Op& target, Value x) {
-  const Dims size = op.DimsAt(1, "size");
+  const Dims size = AsSizes(op[1]);
   Require(x.rank() == 4 && size.size() == 2, "it takes a batch of images, a height and a width");
   return Resize(target, x, {x.dim(0), size[0], size[1], x.dim(3)},
                 {op.Flag("align_corners"), op.Flag("half_pixel_centers")});

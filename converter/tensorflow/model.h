@@ -3,6 +3,7 @@
 
 #include "converter/tensorflow/call_tree.h"
 #include "converter/tensorflow/variables.h"
+#include "ir/limits.h"
 
 namespace liteconv::tensorflow {
 
@@ -18,6 +19,16 @@ struct Model {
   const proto::GraphDef& graph;
   CallTree tree;
   Variables variables;
+
+  // Counts the nodes that are visited for branches and loops, which nesting multiplies.
+  void CountVisit() {
+    constexpr int64_t kMostVisits = limits::kNodes / 4;
+    Require(++visits_ <= kMostVisits, "the branches and loops are too large or nest too deeply: ",
+            "they need more than the limit of ", kMostVisits, " steps");
+  }
+
+ private:
+  int64_t visits_ = 0;
 };
 
 }  // namespace liteconv::tensorflow

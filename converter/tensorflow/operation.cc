@@ -68,9 +68,15 @@ DType Operation::ElementType(std::string_view name, std::optional<DType> fallbac
   return value == nullptr ? fallback.value_or(DType::kF32) : ToDType(value->type());
 }
 
-Tensor Operation::TensorAttr(std::string_view name) {
+bool Operation::IsComplex(std::string_view name) {
+  const Attribute* value = Read(name, Attribute::kType, false);
+  return value != nullptr &&
+         (value->type() == proto::DT_COMPLEX64 || value->type() == proto::DT_COMPLEX128);
+}
+
+Value Operation::ConstantAttr(std::string_view name) {
   Read(name, Attribute::kTensor, true);
-  return ToTensor(AttrOf(node_, name).tensor(), model_.file);
+  return ToConstant(graph_, AttrOf(node_, name).tensor(), model_.file);
 }
 
 const std::string& Operation::Text(std::string_view name) {
@@ -83,6 +89,11 @@ Ints Operation::IntList(std::string_view name) {
   return value == nullptr ? Ints() : Ints::From(value->list().i());
 }
 
+List<double> Operation::FloatList(std::string_view name) {
+  const Attribute* value = Read(name, Attribute::kList, false);
+  return value == nullptr ? List<double>() : List<double>::From(value->list().f());
+}
+
 int64_t Operation::Choice(std::string_view name, const List<std::string_view>& choices) {
   const Attribute* value = Read(name, Attribute::kS, false);
   if (value == nullptr) return 0;
@@ -92,9 +103,19 @@ int64_t Operation::Choice(std::string_view name, const List<std::string_view>& c
   return choices.IndexOf(value->s());
 }
 
-void Operation::RequireShape(std::string_view name, const Dims& shape) {
+std::optional<Ints> Operation::DeclaredSizes(std::string_view name) {
   const Attribute* value = Read(name, Attribute::kShape, false);
-  const std::optional<Ints> declared = value == nullptr ? std::nullopt : ToSizes(value->shape());
+  return value == nullptr ? std::nullopt : ToSizes(value->shape());
+}
+
+std::optional<Dims> Operation::FullShape(std::string_view name) {
+  const std::optional<Ints> sizes = DeclaredSizes(name);
+  if (!sizes || sizes->Any([](int64_t size) { return size < 0; })) return std::nullopt;
+  return ToDims(*sizes);
+}
+
+void Operation::RequireShape(std::string_view name, const Dims& shape) {
+  const std::optional<Ints> declared = DeclaredSizes(name);
   if (!declared) return;
   const Ints& sizes = *declared;
   const auto fits = [&](int64_t axis) {

@@ -39,12 +39,17 @@ class Operation {
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
   double Float(std::string_view name, float fallback);
   DType ElementType(std::string_view name, std::optional<DType> fallback = {});
-  Tensor TensorAttr(std::string_view name);
+  // Whether a type attribute is present and complex.
+  bool IsComplex(std::string_view name);
+  Value ConstantAttr(std::string_view name);
   const std::string& Text(std::string_view name);
   // Empty if absent.
   Ints IntList(std::string_view name);
+  List<double> FloatList(std::string_view name);
   // The position of the attribute's text in `choices`; the first is the default.
   int64_t Choice(std::string_view name, const List<std::string_view>& choices);
+  // Empty unless the attribute declares every size.
+  std::optional<Dims> FullShape(std::string_view name);
   // Refuses a shape that contradicts the one that the attribute declares, if it declares one.
   void RequireShape(std::string_view name, const Dims& shape);
   // For attributes that have no effect on the result.
@@ -57,6 +62,8 @@ class Operation {
 
  private:
   const schema::tensorflow::AttrValue* Read(std::string_view name, int kind, bool is_required);
+
+  std::optional<Ints> DeclaredSizes(std::string_view name);
 
   Model& model_;
   const schema::tensorflow::NodeDef& node_;

@@ -4,8 +4,10 @@
 #include "ir/builders/layers.h"
 #include "ir/builders/slices.h"
 #include "ir/ops/blocks.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tensorflow {
 namespace {
@@ -20,8 +22,7 @@ Values Shapes(Operation& op) {
 Value Size(Operation& op) { return DimScalar(op.graph(), SizeType(op), Product(op[0].shape())); }
 
 Value BroadcastArgs(Operation& op) {
-  return DimsVector(op.graph(), op[0].dtype(),
-                    BroadcastShapes(op.DimsAt(0, "shape"), op.DimsAt(1, "shape")));
+  return DimsVector(op.graph(), op[0].dtype(), BroadcastShapes(AsSizes(op[0]), AsSizes(op[1])));
 }
 
 Translation FilledLike(double value) {
@@ -60,6 +61,17 @@ Values SplitBySizes(Operation& op) {
 }
 
 Values Unpack(Operation& op) { return Unstack(op[0], op.Int("axis", 0), op.Int("num")); }
+
+Value SliceWithMasks(Operation& op) {
+  const auto mask = [&](std::string_view name) { return SliceMask{op.Int(name, 0)}; };
+  return StridedSlice(op[0], {Elements(op[1]), Elements(op[2]), op.IntsAt(3, "strides"),
+                              mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"),
+                              mask("new_axis_mask"), mask("shrink_axis_mask")});
+}
+
+Value ReverseSteps(Operation& op) {
+  return ReverseSequence(op[0], op[1], op.Int("batch_dim", 0), op.Int("seq_dim"));
+}
 
 Value Roll(Operation& op) {
   const Dims shifts = op.DimsAt(1, "shifts");
@@ -103,20 +115,23 @@ List<OpRow> ShapeOps() {
       {"Rank", [](Operation& op) { return DimScalar(op.graph(), DType::kI32, op[0].rank()); }},
       {"BroadcastArgs", BroadcastArgs},
 
-      {"Fill", [](Operation& op) { return Broadcast(Reshape(op[1], {}), op.DimsAt(0, "shape")); }},
+      {"Fill", [](Operation& op) { return Broadcast(Reshape(op[1], {}), AsSizes(op[0])); }},
       {"ZerosLike", FilledLike(0)},
       {"OnesLike", FilledLike(1)},
-      {"Range", [](Operation& op) { return Arange(op[0], op[1], op[2]); },
-       "of a length that follows from shapes"},
+      {"Range", [](Operation& op) { return Arange(op[0], op[1], op[2]); }},
 
-      {"Reshape", [](Operation& op) { return ReshapeInferring(op[0], op.DimsAt(1, "shape")); }},
+      {"Reshape", [](Operation& op) { return ReshapeTo(op[0], op[1]); }},
       {"ExpandDims", [](Operation& op) { return Unsqueeze(op[0], {op.IntAt(1, "axis")}); }},
       {"Squeeze", SqueezeAxes},
       {"Transpose", Permute},
-      {"BroadcastTo", [](Operation& op) { return Broadcast(op[0], op.DimsAt(1, "shape")); }},
-      {"Tile", [](Operation& op) { return Tile(op[0], op.DimsAt(1, "multiples")); }},
+      {"BroadcastTo", [](Operation& op) { return Broadcast(op[0], AsSizes(op[1])); }},
+      {"Tile", [](Operation& op) { return Tile(op[0], AsSizes(op[1])); }},
       {"ReverseV2", [](Operation& op) { return Reverse(op[0], op.IntsAt(1, "axes")); }},
+      {"ReverseSequence", ReverseSteps},
       {"Roll", Roll},
+
+      {"Slice", [](Operation& op) { return SliceBySize(op[0], op[1], op[2]); }},
+      {"StridedSlice", SliceWithMasks, "with constant strides"},
 
       {"Concat", ConcatV1},
       {"ConcatV2", ConcatV2},

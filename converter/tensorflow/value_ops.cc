@@ -39,7 +39,7 @@ Value NoValue(Operation& /*op*/) { Refuse("it has no value"); }
 
 List<OpRow> ValueOps() {
   return {
-      {"Const", [](Operation& op) { return Constant(op.graph(), op.TensorAttr("value")); }},
+      {"Const", [](Operation& op) { return op.ConstantAttr("value"); }},
       {"Placeholder", UnfedPlaceholder},
       {"PlaceholderWithDefault", ForwardIgnoring("shape"), "the default, unless in --inputs"},
       {"VarHandleOp", Variable, "frozen; in a SavedModel"},

@@ -7,12 +7,31 @@
 #include "ir/builders/functions.h"
 #include "ir/limits.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/reduction.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv {
+namespace {
+
+Dim RangeLength(Value start, Value limit, Value step) {
+  if (IsFloat(start.dtype())) {
+    const Value steps = Relu(Build(ops::kCeil, {(limit - start) / step}));
+    const std::optional<double> count = SplatOf(steps);
+    if (!count) return AsSizes(Cast(steps, DType::kI32))[0];
+    Require(*count <= limits::kElements, "the range has no end");
+    return static_cast<int64_t>(*count);
+  }
+  const std::optional<Dim> first = KnownDim(start), end = KnownDim(limit), stride = KnownDim(step);
+  if (first && end && stride) return Max(-FloorDiv(*first - *end, *stride), 0);
+  const Value span = limit - start;
+  return AsSizes(Max(stride == Dim(1) ? span : -FloorDiv(-span, step), Scalar(span, 0)))[0];
+}
+
+}  // namespace
 
 Value BatchNorm(Value x, const BatchNormParameters& parameters, int64_t axis) {
   const auto [scale, offset, mean, variance, epsilon] = parameters;
@@ -62,17 +81,24 @@ Value KeepDiagonals(Value x, std::optional<Value> lowest, std::optional<Value> h
 }
 
 Value Arange(Value start, Value limit, Value step) {
-  Dim length;
-  if (IsFloat(start.dtype())) {
-    const Value steps = Build(ops::kCeil, {(limit - start) / step});
-    const double count = RequireConstant(steps, "range").values<double>()[0];
-    Require(count <= limits::kElements, "the range has no end");
-    length = static_cast<int64_t>(std::max(count, 0.0));
-  } else {
-    const Dim span = RequireDims(limit, "limit")[0] - RequireDims(start, "start")[0];
-    length = Max(-FloorDiv(-span, RequireDims(step, "step")[0]), 0);
-  }
-  return Iota(start.graph(), start.dtype(), length) * Reshape(step, {}) + Reshape(start, {});
+  start = Reshape(start, {});
+  limit = Reshape(limit, {});
+  step = Reshape(step, {});
+  Require(SplatOf(step) != 0, "the range's step is 0");
+  Value result = Iota(start.graph(), start.dtype(), RangeLength(start, limit, step));
+  if (SplatOf(step) != 1) result = result * step;
+  return SplatOf(start) == 0 ? result : result + start;
+}
+
+Value ReverseSequence(Value x, Value lengths, int64_t batch_axis, int64_t time_axis) {
+  const Ints leading = {NormalizeAxis(batch_axis, x.rank()), NormalizeAxis(time_axis, x.rank())};
+  Require(leading[0] != leading[1] && lengths.rank() == 1,
+          "it needs a batch axis, another for time, and a vector of lengths");
+  const Ints perm = leading + OtherAxes(Sorted(leading), x.rank());
+  lengths = Unsqueeze(Cast(lengths, DType::kI32), {1});
+  const Value time = Iota(x.graph(), DType::kI32, x.dim(time_axis), 1, 2);
+  const Value sources = Select(Less(time, lengths), lengths - 1 - time, time);
+  return Transpose(Gather(Transpose(x, perm), sources, 1, 1), Inverse(perm));
 }
 
 }  // namespace liteconv

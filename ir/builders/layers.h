@@ -25,5 +25,7 @@ Value OneHot(Value indices, Dim depth, int64_t axis, Value on, Value off);
 Value KeepDiagonals(Value x, std::optional<Value> lowest, std::optional<Value> highest);
 // start, start + step, ... up to but without `limit`.
 Value Arange(Value start, Value limit, Value step);
+// Reverses the first `lengths[b]` steps of each sequence b.
+Value ReverseSequence(Value x, Value lengths, int64_t batch_axis, int64_t time_axis);
 
 }  // namespace liteconv

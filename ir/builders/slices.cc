@@ -4,24 +4,27 @@
 
 #include "ir/axes.h"
 #include "ir/limits.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv {
 namespace {
 
 // The same bound of a forward slice with a known sign, if that depends on a dynamic size.
-Dim WithKnownSign(Dim index, Dim size) {
-  if (IsLess(index, 0).has_value()) return index;
-  const Dim is_negative = Min(Max(-index, 0), 1);
-  return Max(index + is_negative * size, 0);
+Value WithKnownSign(Value bound, Dim size) {
+  const std::optional<Dim> index = KnownDim(bound);
+  if (!index || IsLess(*index, 0).has_value()) return bound;
+  const Dim is_negative = Min(Max(-*index, 0), 1);
+  return DimScalar(bound.graph(), DType::kI32, Max(*index + is_negative * size, 0));
 }
 
 }  // namespace
 
 Value StridedSlice(Value x, const SliceEntries& entries) {
-  const Dims& begin = entries.begin;
+  const Values& begin = entries.begin;
   Require(begin.size() == entries.strides.size() && begin.size() == entries.end.size(),
           "its begin, end and strides differ in length");
   Require(std::popcount(static_cast<uint32_t>(entries.ellipsis.bits)) <= 1,
@@ -37,28 +40,43 @@ Value StridedSlice(Value x, const SliceEntries& entries) {
     } else if (entries.new_axis[i]) {
       shape.push_back(1);
     } else if (entries.shrink[i]) {
-      x = SliceAxis(x, axis, IsNegative(begin[i]) ? begin[i] + x.dim(axis) : begin[i], 1);
-      ++axis;
+      const std::optional<Dim> index = KnownDim(begin[i]);
+      if (index && IsLess(*index, 0).has_value()) {
+        x = SliceAxis(x, axis, IsNegative(*index) ? *index + x.dim(axis) : *index, 1);
+        ++axis;
+      } else {
+        const Value position = Cast(begin[i], DType::kI32);
+        x = Gather(x, WrapNegative(position, DimScalar(x.graph(), DType::kI32, x.dim(axis))), axis);
+      }
     } else {
       const int64_t step = entries.strides[i];
-      const auto bound = [&](Dim index, bool is_open) -> std::optional<Dim> {
-        if (is_open) return std::nullopt;
+      const auto bound = [&](Value index, bool is_open) {
+        if (is_open) return Value();
         return step > 0 ? WithKnownSign(index, x.dim(axis)) : index;
       };
-      x = SliceAsPython(x, axis, bound(begin[i], entries.open_begin[i]),
-                        bound(entries.end[i], entries.open_end[i]), step);
+      x = SliceBetween(x, axis, bound(begin[i], entries.open_begin[i]),
+                       bound(entries.end[i], entries.open_end[i]), step);
       shape.push_back(x.dim(axis++));
     }
   }
   return Reshape(x, shape + x.shape().Sub(axis));
 }
 
-Value SliceBySize(Value x, Value begin, Dims sizes) {
-  Require(sizes.size() == x.rank(), "its size ", sizes, " does not fit the rank");
-  for (int64_t axis = 0; axis < sizes.size(); ++axis) {
-    if (sizes[axis] == -1) sizes[axis] = x.dim(axis) - RequireDims(begin, "begin")[axis];
-  }
-  return DynamicSlice(x, begin, sizes);
+Value SliceBySize(Value x, Value begin, Value sizes) {
+  const Values starts = Elements(begin);
+  const Values lengths = Elements(sizes);
+  Require(starts.size() == x.rank() && lengths.size() == x.rank(),
+          "its begin or size does not fit the rank");
+  const Dims shape = Range(x.rank()).Map([&](int64_t axis) {
+    const std::optional<Dim> known = KnownDim(lengths[axis]);
+    if (known == Dim(-1)) return x.dim(axis) - AsSizes(starts[axis])[0];
+    if (known) return *known;
+    const Value length = Cast(lengths[axis], DType::kI32);
+    const Value rest =
+        DimScalar(x.graph(), DType::kI32, x.dim(axis)) - Cast(starts[axis], DType::kI32);
+    return AsSizes(Select(Less(length, Scalar(length, 0)), rest, length))[0];
+  });
+  return DynamicSlice(x, begin, shape);
 }
 
 Values SplitEvenly(Value x, int64_t axis, int64_t count) {
@@ -84,7 +102,7 @@ Values Unstack(Value x, int64_t axis, int64_t count) {
 }
 
 Margins RequireMargins(Value pairs) {
-  const Dims amounts = RequireDims(pairs, "paddings");
+  const Dims amounts = AsSizes(pairs);
   Require(pairs.rank() == 2 && pairs.dim(1) == 2, "its paddings are not pairs");
   Require(amounts.All([](Dim amount) { return amount.highest() >= 0; }), "its paddings ", amounts,
           " are negative");

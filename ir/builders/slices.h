@@ -12,16 +12,16 @@ struct SliceMask {
   bool operator[](int64_t entry) const { return entry < 32 && ((bits >> entry) & 1) != 0; }
 };
 
-// Python's x[...], with one entry per index expression.
+// Python's x[...], with one entry per index expression. The bounds are scalars.
 struct SliceEntries {
-  Dims begin, end;
+  Values begin, end;
   Ints strides;
   SliceMask open_begin, open_end, ellipsis, new_axis, shrink;
 };
 
 Value StridedSlice(Value x, const SliceEntries& entries);
 // A size of -1 reaches to the end.
-Value SliceBySize(Value x, Value begin, Dims sizes);
+Value SliceBySize(Value x, Value begin, Value sizes);
 
 Values SplitEvenly(Value x, int64_t axis, int64_t count);
 // One entry of `sizes` may be -1, for whatever is left.

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from harness import Array, Arrays, Converted, convert
+from harness import OP_TOLERANCE, Array, Arrays, Converted, assert_matches, convert
 
 # Takes tensors, and returns one or a sequence of them.
 Function = Callable[..., Any]
@@ -122,3 +122,22 @@ def save(graph_def: Any, folder: Path) -> Path:
 def check(folder: Path, function: Function, *inputs: Input) -> Converted:
     """Converts the graph that `function` builds, and compares the result with TensorFlow."""
     return Case(function, *inputs).check(folder)
+
+
+def check_each(
+    folder: Path,
+    function: Function,
+    counts: Sequence[int] = (0, 1, 4),
+    shape: Sequence[int | None] = (4, 3),
+) -> Converted:
+    """Checks function(x, n) for each integer n of `counts`, also in turn on one interpreter."""
+    case = Case(function, floats(*shape), ints())
+    model = case.convert(folder)
+    runner = model.interpreter().get_signature_runner()
+    for count in counts:
+        case.inputs["x1"] = ints(low=count, high=count + 1)
+        for inputs, expected in case.samples():
+            model.check(inputs, expected)
+            for name, again in runner(**inputs).items():
+                assert_matches(again, expected[name], OP_TOLERANCE, f"{name} (reused)")
+    return model

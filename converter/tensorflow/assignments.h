@@ -1,0 +1,14 @@
+// Variables are frozen, so a model that changes one cannot be converted.
+#pragma once
+
+#include "converter/source/import_failures.h"
+#include "converter/tensorflow/model.h"
+
+namespace liteconv::tensorflow {
+
+// Reports what may change a variable while TensorFlow computes `outputs`. A branch that a constant
+// condition rules out may do as it likes.
+void RejectAssignments(Model& model, const List<Endpoint>& outputs, const Cuts& cuts,
+                       ImportFailures& failures);
+
+}  // namespace liteconv::tensorflow
