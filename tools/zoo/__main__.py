@@ -67,7 +67,8 @@ def faults_of(entry: Entry) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         try:
             model = convert(source.model, Path(folder), flags)
-            model.check(source.inputs, source.expected, tolerance=entry.tolerance)
+            for inputs, expected in [(source.inputs, source.expected), *entry.other_sizes(source)]:
+                model.check(inputs, expected, tolerance=entry.tolerance)
         except (RefusedError, AssertionError, RuntimeError, ValueError) as error:
             print(f"{entry.name:<28} {'liteconv':<20} fails", flush=True)
             return [f"{type(error).__name__}: {error}"]

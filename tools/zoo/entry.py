@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,3 +88,5 @@ class Entry:
     budget: Mapping[str, float] = field(default_factory=dict)
     # The fields of Measurement in which the peer must not be better.
     no_worse_than_peer: Sequence[str] = ()
+    # Inputs of other sizes, each with its answers, that the same file must match.
+    other_sizes: Callable[[Exported], Iterable[tuple[Arrays, Arrays]]] = lambda _: ()

@@ -4,14 +4,19 @@ usage: torch_export.py LIBRARY ARCHITECTURE dynamo|torchscript MODEL.onnx SAMPLE
 """
 
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-# A module, a sample input by name, and the outputs' names.
-Exportable = tuple[Any, dict[str, Any], list[str]]
+
+class Exportable(NamedTuple):
+    module: Any
+    sample: dict[str, Any]
+    outputs: list[str]
+    # The axes that stay free, in every input, and their names.
+    free_axes: Mapping[int, str] = {}
 
 
 def images(size: int, count: int = 1) -> Any:
@@ -44,7 +49,7 @@ def wrap(model: Any, forward: Callable[..., object]) -> Any:
 
 
 def classifier(model: Any) -> Exportable:
-    return model, {"image": images(224)}, ["logits"]
+    return Exportable(model, {"image": images(224)}, ["logits"])
 
 
 def torchvision_classifier(name: str) -> Exportable:
@@ -69,7 +74,9 @@ def segmenter(name: str) -> Exportable:
     import torchvision
 
     model = enliven(torchvision.models.get_model(name, weights_backbone=None), 256)
-    return wrap(model, lambda image: model(image)["out"]), {"image": images(256)}, ["classes"]
+    return Exportable(
+        wrap(model, lambda image: model(image)["out"]), {"image": images(256)}, ["classes"]
+    )
 
 
 def detector(name: str) -> Exportable:
@@ -83,7 +90,7 @@ def detector(name: str) -> Exportable:
         return found["bbox_regression"], found["cls_logits"].softmax(-1)
 
     enliven(model, 320, forward)
-    return wrap(model, forward), {"image": images(320)}, ["boxes", "scores"]
+    return Exportable(wrap(model, forward), {"image": images(320)}, ["boxes", "scores"])
 
 
 def bert(layers: str) -> Exportable:
@@ -100,7 +107,42 @@ def bert(layers: str) -> Exportable:
         "input_ids": torch.randint(config.vocab_size, (1, 128)),
         "attention_mask": (torch.arange(128) < 100).long()[None],
     }
-    return wrap(model, lambda ids, mask: model(ids, mask)[:2]), inputs, ["hidden", "pooled"]
+    return Exportable(
+        wrap(model, lambda ids, mask: model(ids, mask)[:2]), inputs, ["hidden", "pooled"]
+    )
+
+
+def language_model(name: str) -> Exportable:
+    from transformers import AutoModelForCausalLM
+
+    model = AutoModelForCausalLM.from_pretrained(name)
+    inputs = {
+        "input_ids": torch.randint(model.config.vocab_size, (2, 32)),
+        "attention_mask": (torch.arange(32) < torch.tensor([[32], [25]])).long(),
+    }
+    module = wrap(model, lambda ids, mask: model(ids, attention_mask=mask, use_cache=False).logits)
+    return Exportable(module, inputs, ["logits"], {0: "batch", 1: "length"})
+
+
+def whisper_encoder(name: str) -> Exportable:
+    from transformers import WhisperModel
+
+    model = WhisperModel.from_pretrained(name).encoder
+    module = wrap(model, lambda features: model(features).last_hidden_state)
+    return Exportable(module, {"input_features": torch.randn(1, 80, 3000)}, ["hidden"])
+
+
+def detr(name: str) -> Exportable:
+    from transformers import DetrForObjectDetection
+
+    model = DetrForObjectDetection.from_pretrained(name)
+    module = wrap(model, lambda image: model(image)[:2])
+    inputs = {"pixel_values": torch.randn(1, 3, 256, 320)}
+    return Exportable(module, inputs, ["logits", "boxes"], {2: "height", 3: "width"})
+
+
+def fully_convolutional(name: str) -> Exportable:
+    return segmenter(name)._replace(free_axes={2: "height", 3: "width"})
 
 
 LIBRARIES = {
@@ -110,13 +152,23 @@ LIBRARIES = {
     "timm": timm_classifier,
     "pretrained": pretrained_classifier,
     "bert": bert,
+    "language_model": language_model,
+    "whisper": whisper_encoder,
+    "detr": detr,
+    "fully_convolutional": fully_convolutional,
 }
 
 
 def main() -> None:
     library, architecture, exporter, model_path, sample_path = sys.argv[1:]
     torch.manual_seed(0)
-    model, inputs, outputs = LIBRARIES[library](architecture)
+    model, inputs, outputs, free_axes = LIBRARIES[library](architecture)
+    # The wrapper's forward() has one parameter, which holds all inputs.
+    free: dict[str, Any] = (
+        {"dynamic_shapes": (tuple(dict(free_axes) for _ in inputs),)}
+        if exporter == "dynamo"
+        else {"dynamic_axes": dict.fromkeys(inputs, free_axes)}
+    )
     torch.onnx.export(
         model,
         tuple(inputs.values()),
@@ -125,6 +177,7 @@ def main() -> None:
         output_names=outputs,
         dynamo=exporter == "dynamo",
         verbose=False,
+        **(free if free_axes else {}),
     )
     np.savez(sample_path, **{name: value.numpy() for name, value in inputs.items()})
 

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -70,17 +71,43 @@ def both_exporters(
     ]
 
 
+def tokens(batch: int, length: int) -> Arrays:
+    """Texts that end in padding."""
+    used = length * 100 // 128 + 1 - np.arange(batch)[:, None]
+    return {
+        "input_ids": np.random.default_rng(0).integers(1000, 30000, (batch, length)),
+        "attention_mask": (np.arange(length) < used).astype(np.int64),
+        "token_type_ids": np.zeros((batch, length), np.int64),
+    }
+
+
+def pixels(height: int, width: int) -> Arrays:
+    image = np.random.default_rng(0).normal(size=(1, 3, height, width)).astype(np.float32)
+    return {"image": image}
+
+
+def with_free_sizes(
+    source: Source, make_inputs: Callable[[int, int], Arrays], *sizes: tuple[int, int]
+) -> Entry:
+    """Converted once, and matched at the export's own size and at `sizes`."""
+
+    def cases(export: Exported) -> Iterator[tuple[Arrays, Arrays]]:
+        from onnx_cases import run_onnx_runtime
+
+        for size in sizes:
+            inputs = dict(zip(export.inputs, make_inputs(*size).values(), strict=False))
+            yield inputs, run_onnx_runtime(export.model, inputs)
+
+    return Entry(f"{source.name}-free", source, other_sizes=cases)
+
+
 def download_minilm(path: Path) -> tuple[Arrays, Arrays]:
     download = (
         "from huggingface_hub import hf_hub_download;"
         "print(hf_hub_download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'))"
     )
     shutil.copy(TORCH.run("-c", download).strip(), path)
-    inputs = {
-        "input_ids": np.random.default_rng(0).integers(1000, 30000, (1, 128)),
-        "attention_mask": (np.arange(128) < 100).astype(np.int64)[None],
-        "token_type_ids": np.zeros((1, 128), np.int64),
-    }
+    inputs = tokens(1, 128)
     return inputs, answers(path, inputs)
 
 
@@ -96,6 +123,10 @@ SHUFFLENET = both_exporters("shufflenet_v2", "torchvision", "shufflenet_v2_x1_0"
 VIT = both_exporters("vit_tiny", "timm", "vit_tiny_patch16_224", 37)
 PRETRAINED_RESNET18 = exported("resnet18.a1_in1k", "pretrained", "timm/resnet18.a1_in1k")
 MINILM = Source("all-MiniLM-L6-v2", "model.onnx", download_minilm)
+DISTILGPT2 = exported("distilgpt2", "language_model", "distilbert/distilgpt2")
+WHISPER = exported("whisper-tiny-encoder", "whisper", "openai/whisper-tiny")
+DETR = exported("detr-resnet-50", "detr", "facebook/detr-resnet-50")
+LRASPP = exported("lraspp", "fully_convolutional", "lraspp_mobilenet_v3_large", "torchscript")
 
 ENTRIES = [
     *both_exporters("resnet18", "torchvision", "resnet18", 1),
@@ -112,4 +143,11 @@ ENTRIES = [
     *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
     *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
     *both_exporters("swin_t", "torchvision", "swin_t", None, None),
+    Entry(DISTILGPT2.name, DISTILGPT2, flags=fixed_shapes),
+    Entry(WHISPER.name, WHISPER),
+    Entry(DETR.name, DETR, flags=fixed_shapes),
+    with_free_sizes(MINILM, tokens, (3, 17), (2, 1)),
+    with_free_sizes(DISTILGPT2, tokens, (1, 1), (3, 19)),
+    with_free_sizes(DETR, pixels, (225, 193), (97, 350)),
+    with_free_sizes(LRASPP, pixels, (225, 193), (97, 350)),
 ]
