@@ -72,6 +72,6 @@ def test_other_computations_are_refused(tmp_path):
 def test_sort_by_several_keys(tmp_path):
     def sorts(x, i):
         keys = jnp.round(x) + 0
-        return [jnp.lexsort((keys[0], i, keys[1])), *lax.sort((i, i * i, x[0]), num_keys=2)]
+        return [jnp.lexsort((x[0], keys[0], i, keys[1])), *lax.sort((i, i * i, x[0]), num_keys=2)]
 
     check(tmp_path, sorts, normal(2, 6), INDICES)
