@@ -141,7 +141,7 @@ def test_attention_with_free_batch_and_length(tmp_path):
     [
         (lambda net, x: net.Relu(x, slope=2), 'the attribute "slope" is not supported'),
         (lambda net, x: net.Dropout(x, 0.5, np.True_), r"model\.eval\(\)"),
-        (lambda net, x: net.MaxPool(x, kernel_shape=[2, 2], outputs=2)[1], "this output is not"),
+        (lambda net, x: net.Relu(x, outputs=2)[1], "this output is not"),
         (lambda net, x: net.Conv(x, net.weights(4, 2, 1, 1)), r"Conv\(f32\[1,4,5,5\].*groups"),
         (lambda net, x: net.Conv(x), "lacks its input 1"),
         (lambda net, x: net.Pad(x, [0] * 8, mode="other"), 'mode "other" is not supported'),
