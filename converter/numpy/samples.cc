@@ -62,6 +62,8 @@ Tensor Stacked(const Tensor& array, const Node& end) {
 // Floats may be rounded; an integer type has to hold every value exactly.
 Tensor Converted(const Tensor& sample, const Node& end) {
   const DType dtype = TypeOf(end).dtype;
+  Require(dtype != DType::kString, DescribeEnd(end),
+          " holds strings, which liteconv does not read from NumPy files");
   if (sample.dtype() == dtype) return sample;
   const List<double> values = sample.values<double>();
   Tensor converted = Tensor::Of(dtype, sample.sizes(), values);

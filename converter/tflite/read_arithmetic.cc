@@ -3,6 +3,7 @@
 #include "converter/tflite/read_operation.h"
 #include "ir/builders/functions.h"
 #include "ir/builders/layers.h"
+#include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
@@ -105,6 +106,7 @@ List<OpRow> ArithmeticRows() {
       {LEAKY_RELU, Leaky},
       {GELU, Gelu},
 
+      {BITCAST, [](const Operation& op) { return Bitcast(op.Stored(0), op.ResultType()); }},
       {CAST, [](const Operation& op) { return Cast(op.Stored(0), op.ResultType()); }},
       // Every quantized result is rounded, and every quantized operand read as floats.
       {QUANTIZE, [](const Operation& op) { return op[0]; }},
@@ -119,7 +121,7 @@ List<OpRow> ArithmeticRows() {
       {LOCAL_RESPONSE_NORMALIZATION, ResponseNorm},
   };
   for (const PlainOp& plain : PlainOps()) {
-    if (plain.code != CAST) rows.emplace_back(plain.code, Direct(*plain.op));
+    if (plain.op->keys.empty()) rows.emplace_back(plain.code, Direct(*plain.op));
   }
   for (const PlainOp& plain : ReductionOps()) rows.emplace_back(plain.code, Reduction(*plain.op));
   return rows;

@@ -144,7 +144,7 @@ std::string ModelFile::NameOf(const fb::Operator& op) const {
 }
 
 std::optional<DType> FromTensorType(fb::TensorType type) {
-  for (int i = 0; i <= static_cast<int>(DType::kF64); ++i) {
+  for (int i = 0; i <= static_cast<int>(DType::kString); ++i) {
     if (ToTensorType(static_cast<DType>(i)) == type) return static_cast<DType>(i);
   }
   return std::nullopt;

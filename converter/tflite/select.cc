@@ -60,7 +60,8 @@ Kernel SelectDims(const Node& node) {
 std::optional<Kernel> SelectRepeatedConstant(const Node& node) {
   constexpr int64_t kMostBytesRepeated = 16 << 10;
   const Tensor& tensor = node[kValue];
-  if (tensor.byte_size() <= kMostBytesRepeated) return std::nullopt;
+  if (tensor.byte_size() <= kMostBytesRepeated || tensor.dtype() == DType::kString)
+    return std::nullopt;
   const Tensor compact = tensor.Compact();
   const bool is_weight = node.result().uses().empty() || node.result().uses().Any([](Use use) {
     return use.user->Is(ops::kConv) || use.user->Is(ops::kConvTranspose) ||

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/axes.h"
+#include "ir/builders/long_multiplication.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/matrix.h"
 #include "ir/ops/movement.h"
@@ -131,6 +132,10 @@ const Op kConvTranspose(Convolution("conv_transpose", true));
 }  // namespace ops
 
 Value Conv(Value x, Value weights, Value bias, const Window& window) {
+  if (IsInteger(x.dtype())) {
+    return MultiplyByDigits(x, weights, bias, Product(weights.shape().Sub(1)),
+                            [&](Value a, Value b) { return Conv(a, b, {}, window); });
+  }
   Require(window.size() == x.rank() - 2, "the window does not fit the rank of ", x.type());
   Window crop = window;
   Window pad = window;
@@ -149,6 +154,10 @@ Value Conv(Value x, Value weights, Value bias, const Window& window) {
 }
 
 Value ConvTranspose(Value x, Value weights, Value bias, const Window& window) {
+  if (IsInteger(x.dtype())) {
+    return MultiplyByDigits(x, weights, bias, Product(weights.shape().Sub(1)),
+                            [&](Value a, Value b) { return ConvTranspose(a, b, {}, window); });
+  }
   return Build(ops::kConvTranspose, {x, weights, bias ? bias : ZeroBias(weights)},
                ConvAttrs(window));
 }

@@ -254,7 +254,7 @@ def test_all_unsupported_ops_are_named(old, tmp_path):
     [
         ("isVariable", True, "is a variable"),
         ("sparsity", schema.SparsityParametersT(), "is sparse"),
-        ("type", schema.TensorType.STRING, "has the type string"),
+        ("type", schema.TensorType.COMPLEX64, "has the type complex64"),
         ("buffer", 0, "no earlier op computes it"),
         ("buffer", 9999, "refers to buffer 9999"),
         ("shape", [1 << 20, 3, 3, 4], "bytes"),
