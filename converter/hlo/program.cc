@@ -60,9 +60,9 @@ const Computation& Program::Find(int64_t id) const {
 }
 
 std::string Formula(const Computation& computation, const ProtoFile& file) {
-  constexpr int64_t kMostSteps = 64;
+  constexpr int64_t kMostSteps = 256;
   constexpr int64_t kMostParameters = 26;
-  constexpr size_t kLongest = 400;
+  constexpr size_t kLongest = 4000;
   if (computation.steps.size() > kMostSteps || computation.parameters.size() > kMostParameters) {
     return "";
   }

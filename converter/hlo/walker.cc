@@ -13,7 +13,7 @@ std::string OpName(const proto::HloInstructionProto& def) {
 }
 
 std::string_view AdviceOn(const std::string& op) {
-  if (op.starts_with("rng") || op == "shift-right-logical") {
+  if (op.starts_with("rng")) {
     return "if this is dropout, export the model with deterministic=True";
   }
   return "";

@@ -94,13 +94,11 @@ def test_cutting(tmp_path):
         (scaled, ["--shape", "x=1,3,4"], "export it again"),
         (scaled, ["--outputs", "output0"], 'did you mean "output_0"'),
         (
-            lambda x: jax.jit(lax.clz)(lax.population_count(x.astype(int))),
+            lambda x: (jax.jit(lax.linalg.cholesky)(x[..., :3]), lax.rng_uniform(0.0, 1.0, (2,))),
             [],
-            "(?s)count-leading-zeros.*popcnt",
+            "(?s)2 unsupported ops.*potrf.*rng",
         ),
         (lambda x: lax.reduce(x, 0.0, lambda a, b: a + 2 * b, [0]), [], "is not a sum"),
-        (lambda x: lax.sort((x, -x), num_keys=2), [], "one key"),
-        (lambda x: x.astype(int) & 5, [], "bitwise"),
         (lambda x: lax.reduce_precision(x, 5, 10), [], "fewer bits"),
     ],
 )
