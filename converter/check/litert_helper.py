@@ -21,6 +21,7 @@ READ, WRITE = 0, 1
 DTYPES = {1: "<f4", 2: "<i4", 3: "|u1", 4: "<i8", 6: "|b1", 7: "<i2", 9: "|i1", 10: "<f2"}
 DTYPES |= {11: "<f8", 16: "<u4", 17: "<u2"}
 NPY_MAGIC = b"\x93NUMPY\x01\x00"
+SIZED_BY_VALUES = "if an output's size depends on values, leave out --litert-library"
 
 
 class Array(NamedTuple):
@@ -133,7 +134,10 @@ class Runtime:
         return outputs
 
     def outputs(self, inputs: dict[str, Array]) -> dict[str, Array]:
-        outputs = self.run(inputs, b"\xa5")
+        try:
+            outputs = self.run(inputs, b"\xa5")
+        except SystemExit as failure:
+            sys.exit(f"{failure}; {SIZED_BY_VALUES}")
         unwritten = [name for name, array in outputs.items() if set(array.content) == {0xA5}]
         if not unwritten:
             return outputs
@@ -144,7 +148,7 @@ class Runtime:
                 return outputs
         sys.exit(
             "an output's shape is known only while the model runs, and the library's C API does "
-            "not return such outputs; fix the inputs' sizes with --shape"
+            f"not return such outputs; fix the inputs' sizes with --shape; {SIZED_BY_VALUES}"
         )
 
 

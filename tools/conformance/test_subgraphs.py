@@ -127,6 +127,18 @@ def test_file_from_tensorflows_converter(function, tmp_path):
             assert_matches(actual, expected[name], OP_TOLERANCE, name)
 
 
+def test_an_output_whose_size_depends_on_values(tmp_path):
+    net = Net()
+    source = net.save(tmp_path, net.NonZero(net.Relu(net.input(3, 4, declared=["N", 4]))))
+    ((name, expected),) = run_onnx_runtime(source, net.sample).items()
+    np.savez(tmp_path / "answers.npz", **net.sample, **{name: expected})
+    for model in (source, convert(source, tmp_path, ["--verify"]).path):
+        assert_matches(run(model, tmp_path, **net.sample)[name], expected, 0, name)
+        assert not check(tmp_path, model, "--expect", tmp_path / "answers.npz")[0]["failed"]
+    (report,) = check(tmp_path, source, *ENGINES["LiteRT"])
+    assert "leave out --litert-library" in report["failed"]["verify"]
+
+
 @pytest.fixture(scope="module")
 def fused(tmp_path_factory):
     """A file with the fused LSTM, and its source's answers."""
