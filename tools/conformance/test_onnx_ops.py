@@ -105,6 +105,13 @@ def test_negative_indices_at_run_time(tmp_path):
     net.check(tmp_path, *outputs, net.GatherND(x, indices))
 
 
+def test_an_op_that_once_meant_something_else(tmp_path):
+    net = Net(opset=5)
+    y = net.Tile(net.input(2), [2], [0])
+    with pytest.raises(RefusedError, match="before opset 6"):
+        convert(net.save(tmp_path, y), tmp_path)
+
+
 def test_old_opset(tmp_path):
     net = Net(opset=7)
     x = net.input(2, 3, 4, 5)
