@@ -5,12 +5,25 @@
 
 namespace liteconv::tensorflow {
 
+namespace {
+
+// Keras 3's recurrent layers draw their dropout masks even when they do not apply them.
+bool AdvancesUnusedSeed(CallTree& tree, Regions& regions, Site site) {
+  if (site.op() != "AssignVariableOp") return false;
+  const Endpoint handle = SourceOf(tree, tree.Operands(site)[0]);
+  const std::string& name = AttrOf(handle.site.def(), "shared_name").s();
+  return name.find("seed_generator_state") != std::string::npos && !regions.IsNeeded(handle);
+}
+
+}  // namespace
+
 void RejectAssignments(Model& model, const List<Endpoint>& outputs, const Cuts& cuts,
                        ImportFailures& failures) {
-  const List<Site> assignments = model.tree.Executed(outputs, cuts).Filter([&](Site site) {
-    return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr;
-  });
   Regions whole(model, outputs, cuts);
+  const List<Site> assignments = model.tree.Executed(outputs, cuts).Filter([&](Site site) {
+    return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr &&
+           !AdvancesUnusedSeed(model.tree, whole, site);
+  });
   const List<Guard> guards = assignments.Map([&](Site site) { return whole.GuardOf(site); });
   List<Endpoint> selectors;
   for (const Guard& guard : guards) {

@@ -261,6 +261,11 @@ List<Endpoint> Regions::Operands(Site site) {
   return Entered(operands);
 }
 
+bool Regions::IsNeeded(Endpoint tensor) {
+  Survey();
+  return needed_.contains(tensor);
+}
+
 Guard Regions::GuardOf(Site site) {
   Guard guard = Survey().Of({site});
   for (const Frame* frame = site.frame; frame->depth > 0; frame = frame->caller.frame) {

@@ -46,6 +46,7 @@ class Regions {
   const Loop* LoopAt(Site site);
   // The operands that the value of any other node is computed from.
   List<Endpoint> Operands(Site site);
+  bool IsNeeded(Endpoint tensor);
   // What has to hold for the node to run.
   Guard GuardOf(Site site);
 

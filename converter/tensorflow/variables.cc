@@ -11,12 +11,11 @@ bool IsAssignment(std::string_view op) {
          op == "StridedSliceAssign" || op == "CountUpTo" || op.starts_with("Rng");
 }
 
-// Looks through calls and identities.
-Endpoint Variables::Source(Endpoint endpoint) {
+Endpoint SourceOf(CallTree& tree, Endpoint endpoint) {
   for (int64_t step = 0; step < limits::kNesting; ++step) {
-    endpoint = tree_.Enter(endpoint, {});
-    if (endpoint.site.op() != "Identity") break;
-    endpoint = tree_.Operands(endpoint.site)[0];
+    endpoint = tree.Enter(endpoint, {});
+    if (endpoint.site.op() != "Identity" && !IsWhile(endpoint.site.op())) break;
+    endpoint = tree.Operands(endpoint.site)[endpoint.output];
   }
   return endpoint;
 }
@@ -25,12 +24,12 @@ void Variables::TraceRestores() {
   for (const Site site : tree_.Executed({tree_.Find(tree_.root(), restore_op_)}, {})) {
     if (site.op() != "AssignVariableOp" && site.op() != "Assign") continue;
     const List<Endpoint> operands = tree_.Operands(site);
-    const Endpoint restored = Source(operands[1]);
+    const Endpoint restored = SourceOf(tree_, operands[1]);
     if (restored.site.op() != "RestoreV2") continue;
-    const Site names = Source(tree_.Operands(restored.site)[1]).site;
+    const Site names = SourceOf(tree_, tree_.Operands(restored.site)[1]).site;
     const auto& keys = AttrOf(names.def(), "value").tensor().string_val();
     if (restored.output >= keys.size()) continue;
-    saved_[&Source(operands[0]).site.def()].key = keys[static_cast<int>(restored.output)];
+    saved_[&SourceOf(tree_, operands[0]).site.def()].key = keys[static_cast<int>(restored.output)];
   }
 }
 

@@ -12,6 +12,9 @@ namespace liteconv::tensorflow {
 // Whether an op changes a variable.
 bool IsAssignment(std::string_view op);
 
+// Where a handle comes from, looking through calls, identities and the arguments of loops.
+Endpoint SourceOf(CallTree& tree, Endpoint endpoint);
+
 class Variables {
  public:
   // `restore_op` is empty if there is no checkpoint.
@@ -27,7 +30,6 @@ class Variables {
     std::optional<Tensor> value;
   };
 
-  Endpoint Source(Endpoint endpoint);
   void TraceRestores();
 
   CallTree& tree_;

@@ -109,9 +109,7 @@ def test_frozen_function(tmp_path):
 
 
 def test_stateful_layer_is_refused(tmp_path):
-    x = keras.Input((5, FEATURES), batch_size=1)
-    keras.Model(x, keras.layers.GRU(UNITS, stateful=True)(x)).export(
-        str(tmp_path / "saved"), verbose=False
-    )
+    x = tf_keras.Input((5, FEATURES), batch_size=1)
+    tf_keras.Model(x, tf_keras.layers.SimpleRNN(UNITS, stateful=True)(x)).save(tmp_path / "saved")
     with pytest.raises(RefusedError, match="without state"):
         convert(tmp_path / "saved", tmp_path)
