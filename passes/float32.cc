@@ -39,9 +39,30 @@ Tensor Saturated(const Tensor& doubles) {
   return Tensor::Of(kF32, compact.sizes(), values).Broadcast(doubles.sizes());
 }
 
+Values OtherFloats(const Node& node) {
+  return (node.operands() + node.results()).Filter([](Value value) { return IsOtherFloat(value); });
+}
+
+// The other float types that the graphs do more with than to convert, reshape and hand on.
+List<DType> TypesComputedIn(const List<Graph*>& graphs) {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  const List<const Op*> passive = {&kInput,   &kOutput,  &kConstant,  &kCast,
+                                   &kBitcast, &kReshape, &kDequantize};
+  List<DType> dtypes;
+  for (const Graph* graph : graphs) {
+    for (const Node* node : graph->InOrder()) {
+      if (passive.Contains(&node->op())) continue;
+      for (const Value value : OtherFloats(*node)) {
+        if (!dtypes.Contains(value.dtype())) dtypes.push_back(value.dtype());
+      }
+    }
+  }
+  return dtypes;
+}
+
 class Recomputation {
  public:
-  Recomputation(Graph& graph, bool is_outermost, bool keep_halves, List<DType>& replaced)
+  Recomputation(Graph& graph, bool is_outermost, bool keep_halves, const List<DType>& replaced)
       : graph_(graph),
         is_outermost_(is_outermost),
         keep_halves_(keep_halves),
@@ -49,8 +70,7 @@ class Recomputation {
 
   void Run() {
     for (Node* node : graph_.InOrder()) {
-      const auto is_other = [](Value value) { return IsOtherFloat(value); };
-      if (!(node->operands() + node->results()).Any(is_other)) continue;
+      if (OtherFloats(*node).empty()) continue;
       graph_.set_origin(node->name());
       InContext([&] { return Describe(*node); }, [&] { Visit(*node); });
     }
@@ -74,7 +94,10 @@ class Recomputation {
     } else if (node.Is(ops::kCast)) {
       const Value x = node.operand(0);
       const DType dtype = node.type().dtype;
-      Replace(node.result(), {Cast(Exact(x), dtype), Cast(Single(x), kF32)});
+      // Mixed precision casts back and forth between its layers, and not for the sake of rounding.
+      const bool is_incidental = IsFloat(dtype) && replaced_.Contains(x.dtype());
+      const Value source = is_incidental ? Single(x) : Exact(x);
+      Replace(node.result(), {Cast(source, dtype), Cast(Single(x), kF32)});
     } else if (node.Is(ops::kReshape) && forms_[node.operand(0)].own) {
       const Value x = node.operand(0);
       Replace(node.result(), {Rebuild(node, {Own(x)}), Rebuild(node, {Single(x)})});
@@ -96,11 +119,6 @@ class Recomputation {
   }
 
   void Recompute(const Node& node) {
-    for (const Value value : node.operands() + node.results()) {
-      if (IsOtherFloat(value) && !replaced_.Contains(value.dtype())) {
-        replaced_.push_back(value.dtype());
-      }
-    }
     const Values operands = node.operands().Map([&](Value x) { return Single(x); });
     const Values results = BuildAll(graph_, node.op(), operands, Computed(node.attrs()));
     for (const Value old : node.results()) {
@@ -146,15 +164,15 @@ class Recomputation {
   Graph& graph_;
   bool is_outermost_;
   bool keep_halves_;
-  List<DType>& replaced_;
+  const List<DType>& replaced_;
   absl::flat_hash_map<Value, Forms> forms_;
 };
 
 }  // namespace
 
 List<DType> ComputeInFloat32(Graph& graph, bool keep_halves) {
-  List<DType> replaced;
   const List<Graph*> graphs = WithSubgraphs(graph);
+  List<DType> replaced = TypesComputedIn(graphs);
   // A node takes its types from its subgraphs, so those come first.
   for (int64_t i = graphs.size() - 1; i >= 0; --i) {
     Recomputation(*graphs[i], i == 0, keep_halves, replaced).Run();

@@ -1,7 +1,9 @@
 // Element-wise instructions.
 #include "converter/hlo/op_table.h"
+#include "ir/builders/bitwise.h"
 #include "ir/builders/functions.h"
 #include "ir/builders/layers.h"
+#include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 
@@ -30,16 +32,21 @@ Value RoundHalfAway(Value x) {
 
 Value CubeRoot(Value x) { return Sign(x) * Pow(Abs(x), Scalar(x, 1.0 / 3)); }
 
+// Integers that rank -NaN < -inf < ... < -0 < 0 < ... < inf < NaN.
+Value TotalRank(Value x) {
+  const Value bits = Bitcast(Cast(x, DType::kF32), DType::kI32);
+  return Select(Less(bits, Scalar(bits, 0)), BitwiseXor(bits, Scalar(bits, INT32_MAX)), bits);
+}
+
 Value Compare(const Instruction& op) {
-  Require(op.def().comparison_type() != "TOTALORDER" || !IsFloat(op[0].dtype()),
-          "the total order of floats is not supported");
   static const std::map<std::string, Value (*)(Value, Value)> directions = {
       {"EQ", Equal},     {"NE", NotEqual}, {"LT", Less},
       {"LE", LessEqual}, {"GT", Greater},  {"GE", GreaterEqual},
   };
   const auto found = directions.find(op.def().comparison_direction());
   Require(found != directions.end(), "its direction is unknown");
-  return found->second(op[0], op[1]);
+  const bool is_total = op.def().comparison_type() == "TOTALORDER" && IsFloat(op[0].dtype());
+  return is_total ? found->second(TotalRank(op[0]), TotalRank(op[1])) : found->second(op[0], op[1]);
 }
 
 Value ReducePrecision(const Instruction& op) {
@@ -98,7 +105,7 @@ List<OpRow> MathOps() {
       Plain("divide", kDiv),
       Plain("power", kPow),
       {"remainder", 2, Binary(TruncatedMod)},
-      {"compare", 2, Compare, "not in the total order of floats"},
+      {"compare", 2, Compare},
       Plain("select", kSelect),
       {"clamp", 3, [](const Instruction& op) { return Min(Max(op[1], op[0]), op[2]); }},
       {"reduce-precision", 1, ReducePrecision, "only to the bits of f32"},

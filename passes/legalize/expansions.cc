@@ -1,7 +1,8 @@
-#include <array>
+
 #include <cmath>
 
 #include "ir/axes.h"
+#include "ir/builders/functions.h"
 #include "ir/ops/blocks.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
@@ -17,13 +18,9 @@ namespace {
 // erf(x) = tanh(x * P(x^2)), with P a minimax fit whose relative error on [-4, 4] is below 1e-7.
 // Beyond that range erf rounds to ±1.
 Rewrite ExpandErf(const Node& erf) {
-  constexpr std::array kHighestFirst = {-5.66901818e-06, 8.76398109e-05, -6.1978943e-04,
-                                        -1.91827076e-04, 0.102769055,    1.12837927};
   const Value x = Clamp(erf.operand(0), -4, 4);
-  const Value square = x * x;
-  Value polynomial = Scalar(x, 1.41893136e-07);
-  for (const double coefficient : kHighestFirst) polynomial = square * polynomial + coefficient;
-  return Tanh(x * polynomial);
+  return Tanh(x * Polynomial(x * x, {1.41893136e-07, -5.66901818e-06, 8.76398109e-05,
+                                     -6.1978943e-04, -1.91827076e-04, 0.102769055, 1.12837927}));
 }
 
 Rewrite ExpandClamp(const Node& clamp) {

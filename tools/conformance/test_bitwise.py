@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 from jax import lax
 from onnx_cases import Net
-from tensorflow_cases import check, floats, ints
+from tensorflow_cases import Case, floats, ints
 
 
 def operands(dtype):
@@ -36,8 +36,7 @@ def test_jax(tmp_path, dtype):
         jax_cases.check(tmp_path, function, *operands(dtype))
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.int64])
-def test_tensorflow(tmp_path, dtype):
+def bitwise_case(dtype):
     def function(a, b, amounts):
         ops = tf.bitwise
         return (
@@ -49,15 +48,23 @@ def test_tensorflow(tmp_path, dtype):
     info = np.iinfo(dtype)
     whole = {"low": info.min, "high": info.max, "dtype": dtype}
     amounts = ints(40, low=0, high=info.bits + 4, dtype=dtype)
-    check(tmp_path, function, ints(None, 40, **whole), ints(40, **whole), amounts)
+    return Case(function, ints(None, 40, **whole), ints(40, **whole), amounts)
 
 
-def test_tensorflow_bitcast(tmp_path):
-    def function(x):
-        octets = tf.bitcast(x, tf.uint8)
-        return octets, tf.bitcast(octets[..., ::-1], tf.int32), tf.bitcast(x, tf.int64)
+def bitcasts(x):
+    octets = tf.bitcast(x, tf.uint8)
+    return octets, tf.bitcast(octets[..., ::-1], tf.int32), tf.bitcast(x, tf.int64)
 
-    check(tmp_path, function, floats(None, 2))
+
+CASES = {
+    **{dtype.__name__: bitwise_case(dtype) for dtype in (np.uint8, np.int32, np.int64)},
+    "bitcasts": Case(bitcasts, floats(None, 2)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_tensorflow(tmp_path, name):
+    CASES[name].check(tmp_path)
 
 
 def test_onnx(tmp_path):
@@ -67,3 +74,9 @@ def test_onnx(tmp_path):
     outputs = [net.BitwiseAnd(a, b), net.BitwiseOr(a, b), net.BitwiseXor(a, b), net.BitwiseNot(a)]
     shifts = [net.BitShift(a, amounts, direction=each) for each in ("LEFT", "RIGHT")]
     net.check(tmp_path, *outputs, *shifts, flags=["--verify"])
+
+
+def test_total_order_of_floats(tmp_path):
+    edges = np.array([-np.inf, -3, -1e-30, 0, 2, 2, np.inf, np.nan], np.float32)
+    probes = np.concatenate([edges, -edges, jax_cases.normal(9)])
+    jax_cases.check(tmp_path, jax.numpy.searchsorted, edges, probes)

@@ -55,6 +55,18 @@ def test_values_that_are_only_cast_lose_nothing(tmp_path):
     Case(lambda x: function(x)[1], Input((2, 3), np.float32, 1e12, 1e13)).check(tmp_path)
 
 
+def test_round_trip_rounds_unless_precision_is_mixed(tmp_path):
+    def round_trip(x):
+        return tf.cast(tf.cast(x, tf.half), tf.float32) - x
+
+    def mixed(x):
+        return round_trip(tf.cast(tf.abs(tf.cast(x, tf.half)), tf.float32) * 3)
+
+    x = Input((9,), np.float32, -2, 2)
+    assert Case(round_trip, x).check(tmp_path).ops()["CAST"] == 2
+    assert Case(mixed, x).convert(tmp_path).ops()["CAST"] == 0
+
+
 @pytest.mark.parametrize("dtype", [jnp.float16, jnp.bfloat16])
 def test_narrow_floats_in_loops_and_branches(tmp_path, dtype):
     def function(x, dtype=dtype):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from harness import RefusedError
+from jax import lax
 from jax_cases import normal
 from onnx_cases import Net
 from tensorflow_cases import Case, check, floats
@@ -40,6 +41,14 @@ def test_jax_complex_values_that_cannot_be_taken_apart(tmp_path, function):
         jax_cases.check(tmp_path, function, normal(4))
 
 
+def test_complex_state_of_a_loop_is_refused(tmp_path):
+    def function(x):
+        return lax.scan(lambda z, row: (z * row + 1j, z.real), x[0] * 1j, x)[1]
+
+    with pytest.raises(RefusedError, match="complex"):
+        jax_cases.check(tmp_path, function, normal(4, 3))
+
+
 def test_complex_input_is_refused(tmp_path):
     with pytest.raises(RefusedError, match="complex"):
         jax_cases.check(tmp_path, jnp.real, normal(4).astype(np.complex64))
@@ -56,24 +65,46 @@ def test_tensorflow_mfcc(tmp_path, batch):
     assert converted.path.stat().st_size < 100_000
 
 
-def test_tensorflow_transforms(tmp_path):
-    def function(x, y):
-        z = tf.complex(x, y)
-        spectra = [
-            tf.signal.fft(z),
-            tf.signal.ifft2d(tf.math.conj(z) * (1 + 2j)),
-            tf.signal.fft3d(tf.cast(x, tf.complex64)),
-            tf.signal.rfft(x, [9]),
-            tf.signal.rfft2d(x, [3, 4]),
-        ]
-        masked = tf.signal.stft(x, 4, 2) * tf.complex(y[..., :1, None], 0.5)
-        return (
-            [(tf.math.real(each), tf.math.imag(each)) for each in spectra],
-            [tf.signal.irfft(z), tf.signal.irfft2d(z, [4, 7]), tf.math.angle(z)],
-            [tf.signal.inverse_stft(masked, 4, 2), tf.cast(z, tf.float32)],
-        )
+def transforms(x, y):
+    z, signal = tf.complex(x, y), tf.signal
+    spectra = [
+        *(each(z) for each in (signal.fft, signal.fft2d, signal.ifft, signal.ifft3d)),
+        signal.ifft2d(tf.math.conj(z) * (1 + 2j)),
+        signal.fft3d(tf.cast(x, tf.complex64)),
+        signal.rfft(x, [9]),
+        signal.rfft2d(x, [3, 4]),
+        signal.rfft3d(x),
+    ]
+    masked = signal.stft(x, 4, 2) * tf.complex(y[..., :1, None], 0.5)
+    return (
+        [(tf.math.real(each), tf.math.imag(each)) for each in spectra],
+        [signal.irfft(z), signal.irfft2d(z, [4, 7]), signal.irfft3d(z)],
+        [signal.inverse_stft(masked, 4, 2), tf.cast(z, tf.float32)],
+    )
 
-    check(tmp_path, function, floats(2, 4, 6), floats(2, 4, 6))
+
+def arithmetic(x, y):
+    z = tf.complex(x, y)
+    results = [
+        tf.square(z),
+        tf.math.reciprocal(z + 3),
+        tf.pad(z, [[1, 0], [0, 1]]),
+        tf.gather(tf.stack([z, -z]), [1, 0]),
+        tf.reduce_mean(z, 0),
+        tf.einsum("ab,cb->ac", z, z),
+    ]
+    return [tf.math.imag(each) for each in results], tf.abs(z), tf.math.angle(z)
+
+
+CASES = {
+    "transforms": Case(transforms, floats(2, 4, 6), floats(2, 4, 6)),
+    "arithmetic": Case(arithmetic, floats(2, 4), floats(2, 4)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_tensorflow(tmp_path, name):
+    CASES[name].check(tmp_path)
 
 
 def test_tensorflow_complex_output_is_refused(tmp_path):

@@ -1,11 +1,13 @@
 """Functions that take a series or an algorithm, running products, and losses."""
 
+import itertools
+
 import numpy as np
 import pytest
 import tensorflow as tf
 from onnx import helper
 from onnx_cases import Net
-from tensorflow_cases import Case, check, floats, ints
+from tensorflow_cases import Case, floats, ints
 
 WIDE = np.geomspace(1e-30, 1e30, 300)
 AROUND_POLES = np.concatenate([WIDE, -WIDE[:170], np.linspace(-20.03, 20, 500), [0, -1, -7]])
@@ -39,39 +41,57 @@ def test_next_after(tmp_path):
         np.testing.assert_array_equal(actual, np.nextafter(x[:, None], x))
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 9])
-def test_determinant(tmp_path, size):
-    def function(x, sparse):
-        return tf.linalg.det(x), tf.linalg.det(tf.cast(sparse, tf.float32))
-
-    check(tmp_path, function, floats(None, 2, size, size), ints(30, size, size, low=0, high=2))
+def determinants(x, sparse):
+    return tf.linalg.det(x), tf.linalg.det(tf.cast(sparse, tf.float32))
 
 
-@pytest.mark.parametrize("exclusive", [False, True])
-@pytest.mark.parametrize("reverse", [False, True])
-def test_running_results(tmp_path, exclusive, reverse):
-    def function(x, n):
-        return (
-            tf.math.cumprod(x, 1, exclusive, reverse),
-            tf.math.cumprod(n, -1, exclusive, reverse),
-            tf.math.cumulative_logsumexp(x * 100, 1, exclusive, reverse),
+def running_results(x, n):
+    return [
+        (
+            tf.math.cumprod(x, 1, *flags),
+            tf.math.cumprod(n, -1, *flags),
+            tf.math.cumulative_logsumexp(x * 100, 1, *flags),
         )
+        for flags in itertools.product([False, True], repeat=2)
+    ]
 
-    check(tmp_path, function, floats(None, 7, 2), ints(3, 5))
+
+def losses(logits, labels, classes):
+    return (
+        tf.raw_ops.SoftmaxCrossEntropyWithLogits(features=logits, labels=labels),
+        tf.raw_ops.SparseSoftmaxCrossEntropyWithLogits(features=logits, labels=classes),
+        tf.nn.softmax_cross_entropy_with_logits(labels, logits),
+    )
 
 
-def test_losses(tmp_path):
-    def function(logits, labels, classes):
-        return (
-            tf.raw_ops.SoftmaxCrossEntropyWithLogits(features=logits, labels=labels),
-            tf.raw_ops.SparseSoftmaxCrossEntropyWithLogits(features=logits, labels=classes),
-            tf.nn.softmax_cross_entropy_with_logits(labels, logits),
-            tf.linalg.cross(logits, labels),
-            tf.raw_ops.ApproximateEqual(x=logits / 90, y=labels, tolerance=0.5),
+def of_fractions(x, y):
+    unary = tf.math.lgamma, tf.math.digamma, tf.math.erfinv, tf.math.ndtri
+    close = tf.raw_ops.ApproximateEqual(x=x, y=y, tolerance=0.3)
+    return [each(x) for each in unary], tf.math.nextafter(x, y), tf.linalg.cross(x, y), close
+
+
+FRACTIONS = floats(None, 3, low=0, high=1)
+CASES = {
+    **{
+        f"determinants of {n}": Case(
+            determinants, floats(None, 2, n, n), ints(30, n, n, low=0, high=2)
         )
+        for n in (1, 2, 3, 9)
+    },
+    "running results": Case(running_results, floats(None, 7, 2), ints(3, 5)),
+    "losses": Case(
+        losses,
+        floats(None, 3, low=-90, high=90),
+        FRACTIONS,
+        ints(None, low=0, high=3, dtype=np.int64),
+    ),
+    "of fractions": Case(of_fractions, FRACTIONS, FRACTIONS),
+}
 
-    logits, labels = floats(None, 3, low=-90, high=90), floats(None, 3, low=0, high=1)
-    check(tmp_path, function, logits, labels, ints(None, low=0, high=3, dtype=np.int64))
+
+@pytest.mark.parametrize("name", CASES)
+def test_tensorflow(tmp_path, name):
+    CASES[name].check(tmp_path)
 
 
 def test_classical_machine_learning(tmp_path):

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+import test_bitwise as bitwise
 import test_contractions as contractions
 import test_quantization_tensorflow as quantization
+import test_signal as signal
+import test_special_functions as special
 import test_tensorflow_ops_layers as layers
 import test_tensorflow_ops_math as maths
 import test_tensorflow_ops_movement as movement
@@ -108,6 +111,9 @@ def test_every_listed_op_has_a_case():
         movement.CASES,
         contractions.CASES,
         quantization.CASES,
+        bitwise.CASES,
+        signal.CASES,
+        special.CASES,
     ):
         for case in cases.values():
             tested |= {node.op for node in case.graph_def().node}
