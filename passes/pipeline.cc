@@ -57,8 +57,8 @@ List<Pass> MakePasses(const Platform& platform) {
       {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
        OptimizeLayout},
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules()},
-      {"legalize", SubstituteRules(platform) + ExpansionRules() + PaddingRules() + TypeRules() +
-                       RankRules(platform) + ReshapeRules()},
+      {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
+                       TypeRules() + RankRules(platform) + ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},
       {"move-transposes:no-fold", move(Direction::kTowardsEnd)},

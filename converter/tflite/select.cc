@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "converter/tflite/outputs.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
@@ -113,18 +114,6 @@ std::optional<Kernel> Select(const Node& node, const Storage& storage, const Pla
   Refuse("the runtime has no kernel for it");
 }
 
-// Each output needs a tensor of its own, to carry its name.
-void SeparateOutputs(Graph& graph, Storage& storage) {
-  absl::flat_hash_set<Value> taken;
-  for (Node* output : graph.outputs()) {
-    const Value value = output->operand(0);
-    if (taken.insert(value).second && !value.DefinedBy(ops::kInput) && !value.constant()) continue;
-    const Value copy = graph.Add(ops::kReshape, {value}, {kShape(value.shape())}).result();
-    if (const std::optional<Grid> grid = GridIn(storage, value)) storage[copy] = *grid;
-    graph.SetOperand(*output, 0, copy);
-  }
-}
-
 const Type kSizeType{DType::kI32, {}};
 
 class Scheduler {
@@ -208,10 +197,10 @@ class Scheduler {
 }  // namespace
 
 Schedule SelectKernels(Graph& graph, Storage& storage, const Platform& platform,
-                       const Dims& passed_sizes) {
+                       const std::optional<Dims>& passed_sizes) {
   graph.EraseUnused();
-  SeparateOutputs(graph, storage);
-  return Scheduler(storage, platform).Run(graph, passed_sizes);
+  SeparateOutputs(graph, storage, passed_sizes.has_value());
+  return Scheduler(storage, platform).Run(graph, passed_sizes.value_or(Dims()));
 }
 
 }  // namespace liteconv::tflite

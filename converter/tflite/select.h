@@ -17,9 +17,9 @@ struct Schedule {
 };
 
 // The kernels that compute the graph's outputs. Adds the constants that they take to the graph,
-// which must be legalized.
+// which must be legalized. Only a subgraph has `passed_sizes`.
 Schedule SelectKernels(Graph& graph, Storage& storage, const Platform& platform,
-                       const Dims& passed_sizes = {});
+                       const std::optional<Dims>& passed_sizes = {});
 
 // The families. Each is empty for a node that is not its own.
 std::optional<Kernel> SelectArithmetic(const Node& node);

@@ -154,7 +154,7 @@ class ModelWriter {
  private:
   struct Planned {
     Graph* graph;
-    Dims passed_sizes;
+    std::optional<Dims> passed_sizes;
     // A loop's body also hands on the inputs that it does not change.
     bool is_body = false;
   };

@@ -254,6 +254,12 @@ Values While(const Values& initial, const ConditionBuilder& condition, const Bod
 Value RowAt(Value rows, Value index) { return Gather(rows, Reshape(index, {}), 0); }
 
 Value WithRow(Value rows, Value index, Value row) {
+  // The runtime prepares a loop's body even if it never runs, and cannot update what is empty.
+  if (rows.dim(0).lowest() <= 0) {
+    const Value positions = Iota(rows.graph(), DType::kI32, rows.dim(0), 0, rows.rank());
+    return Select(Equal(positions, Reshape(Cast(index, DType::kI32), {})), Unsqueeze(row, {0}),
+                  rows);
+  }
   const Value position = Reshape(Cast(index, DType::kI32), {1});
   return DynamicUpdateSlice(rows, Unsqueeze(row, {0}), Pad(position, {0}, {row.rank()}));
 }

@@ -10,6 +10,8 @@ namespace liteconv {
 
 // Ops that have no kernel.
 Rules ExpansionRules();
+// Loops that the runtime would take for something else.
+Rules LoopRules();
 // Padding other than SAME and VALID.
 Rules PaddingRules();
 // More axes than a kernel takes.

@@ -1,0 +1,40 @@
+#include "passes/rules/loops.h"
+
+#include "ir/axes.h"
+#include "ir/ops/movement.h"
+#include "passes/legalize/legalize.h"
+
+namespace liteconv {
+namespace {
+
+// WHILE takes a state of 0 rows that becomes one of 1 row for a state of fixed size. Behind a
+// leading unit axis it sees the change.
+Rewrite GuardGrowingState(const Node& loop) {
+  const Ints growing = Range(StateCount(loop)).Filter([&](int64_t state) {
+    const Value last = loop.result(state);
+    return last.rank() > 0 && last.dim(0).lowest() <= 0 &&
+           last.dim(0) != loop.operand(state).dim(0);
+  });
+  if (growing.empty()) return Decline("no state changes its number of rows");
+  const auto change = [&](Values states, Value (*reshape)(Value, const Ints&)) {
+    for (const int64_t state : growing) states[state] = reshape(states[state], {0});
+    return states;
+  };
+  const auto run = [&](Graph& inner, const Key<Subgraph>& which, const Values& states) {
+    return Inline(inner, *loop[which],
+                  change(states, Squeeze) + loop.operands().Sub(states.size()));
+  };
+  const Values last = While(
+      change(loop.operands().Sub(0, StateCount(loop)), Unsqueeze),
+      [&](Graph& inner, const Values& states) { return run(inner, kCondition, states)[0]; },
+      [&](Graph& inner, const Values& states) {
+        return change(run(inner, kBody, states), Unsqueeze);
+      });
+  return Rewrite(change(last, Squeeze));
+}
+
+}  // namespace
+
+Rules LoopRules() { return {{"guard-growing-state", {&ops::kWhile}, GuardGrowingState}}; }
+
+}  // namespace liteconv
