@@ -55,14 +55,18 @@ Ints FilterSizes(Operation& op) {
   return sizes;
 }
 
+// The IR tells the groups from the channels, so those cannot stay dynamic.
+Value InputWith(Operation& op, Dim channels, int64_t groups) {
+  return groups == 1 ? op[0] : Reshape(op[0], op[0].shape().With(1, channels));
+}
+
 Value Convolution(Operation& op) {
   const Window window = FilterWindow(op);
   const int64_t groups = op.Int("group", 1);
   const Dim channels = op[1].dim(1) * groups;
   Require(MayEqual(op[0].dim(1), channels),
           "its weights and groups do not fit the channels of its input");
-  // The IR tells the groups from the channels, so those cannot stay dynamic.
-  const Value x = groups == 1 ? op[0] : Reshape(op[0], op[0].shape().With(1, channels));
+  const Value x = InputWith(op, channels, groups);
   return ChannelsFirst(Conv(ChannelsLast(x), ChannelsLast(op[1]), op.Optional(2), window));
 }
 
@@ -91,7 +95,8 @@ Value TransposedConvolution(Operation& op) {
   Require(groups > 0 && MayEqual(op[0].dim(1), op[1].dim(0)),
           "its weights and groups do not fit the channels of its input");
   const Value weights = SwapChannelRoles(ChannelsLast(op[1]), groups);
-  return ChannelsFirst(ConvTranspose(ChannelsLast(op[0]), weights, op.Optional(2), window));
+  return ChannelsFirst(ConvTranspose(ChannelsLast(InputWith(op, op[1].dim(0), groups)), weights,
+                                     op.Optional(2), window));
 }
 
 // Along every axis.
