@@ -7,6 +7,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
+#include "passes/quantize/coordinates.h"
 #include "passes/quantize/integer_kernels.h"
 #include "passes/quantize/post_training.h"
 
@@ -24,7 +25,9 @@ class CalibratedQuantizer {
       : graph_(graph), calibration_(calibration), options_(options), order_(graph.InOrder()) {}
 
   List<std::string> Run() {
-    for (const Node* node : order_) kinds_[node] = Classify(*node);
+    const absl::flat_hash_set<const Node*> coordinates = CoordinateNodes(order_);
+    for (const Node* node : order_)
+      kinds_[node] = coordinates.contains(node) ? kNone : Classify(*node);
     for (const Node* node : order_) ShareGrids(*node);
     for (const Node* node : order_) {
       for (const Value result : node->results()) WidenClass(result);

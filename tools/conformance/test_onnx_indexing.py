@@ -151,6 +151,23 @@ def test_roi_align(tmp_path, samples):
     check_each(net, tmp_path, outputs, *others)
 
 
+def test_int8_keeps_coordinates_exact(tmp_path):
+    net = Net()
+    features = net.conv(net.input(1, 2, 300, 300), 2, 4, size=1)
+    regions = net.feed(np.float32([[1, 2, 280, 255]]))
+    outputs = [
+        net.GridSample(features, net.Mul(net.input(1, 9, 9, 2), 0.4)),
+        net.RoiAlign(features, regions, [0], sampling_ratio=1, output_height=5, output_width=5),
+    ]
+    source = net.save(tmp_path, *outputs)
+    np.savez(tmp_path / "samples.npz", **net.sample)
+    flags = ["--quantize", "int8", "--calibration", tmp_path / "samples.npz"]
+    # As for other int8 models.
+    tolerance = 0.06
+    expected = run_onnx_runtime(source, net.sample)
+    convert(source, tmp_path, flags).check(net.sample, expected, tolerance=tolerance)
+
+
 def test_max_pool_indices(tmp_path):
     net = Net()
     x = net.feed(np.round(normal(2, 3, 6, 8)), ["n", 3, 6, 8])
