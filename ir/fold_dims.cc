@@ -1,6 +1,7 @@
 #include "ir/fold_dims.h"
 
 #include "ir/axes.h"
+#include "ir/dim_bounds.h"
 #include "ir/fold_fractions.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -49,16 +50,16 @@ std::optional<bool> AreEqual(Dim a, Dim b) {
 std::optional<Dim> Apply(const Node& node, const Dims& x) {
   if (node.Is(ops::kCast) && Holds(node.type().dtype, DType::kI32)) return x[0];
   if (node.Is(ops::kNeg)) return -x[0];
-  if (node.Is(ops::kAbs)) return Max(x[0], -x[0]);
+  if (node.Is(ops::kAbs)) return Greatest(x[0], -x[0]);
   if (node.Is(ops::kAdd)) return x[0] + x[1];
   if (node.Is(ops::kSub)) return x[0] - x[1];
   if (node.Is(ops::kMul)) return x[0] * x[1];
-  if (node.Is(ops::kMax)) return Max(x[0], x[1]);
-  if (node.Is(ops::kMin)) return Min(x[0], x[1]);
+  if (node.Is(ops::kMax)) return Greatest(x[0], x[1]);
+  if (node.Is(ops::kMin)) return Least(x[0], x[1]);
   if (node.Is(ops::kFloorDiv)) return FloorDiv(x[0], x[1]);
   if (node.Is(ops::kFloorMod)) return FloorMod(x[0], x[1]);
   if (node.Is(ops::kDiv) && x[1].lowest() >= 0) {
-    return FloorDiv(Max(x[0], 0), x[1]) - FloorDiv(Max(-x[0], 0), x[1]);
+    return FloorDiv(Greatest(x[0], 0), x[1]) - FloorDiv(Greatest(-x[0], 0), x[1]);
   }
   if (node.Is(ops::kEqual)) return FromBool(AreEqual(x[0], x[1]));
   if (node.Is(ops::kNotEqual)) return FromBool(AreEqual(x[0], x[1]), true);

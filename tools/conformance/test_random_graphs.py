@@ -12,6 +12,8 @@ from harness import convert
 from onnx_cases import Net, run_onnx_runtime
 
 SEEDS = range(*map(int, os.environ.get("RANDOM_GRAPHS", "0:200").split(":")))
+# These only run at some of their dynamic sizes.
+CONSTRAINED_SEEDS = [1125, 1272]
 
 
 class Generator:
@@ -118,7 +120,10 @@ class Generator:
         axis = int(self.random.integers(len(shape)))
         if self.chance(0.4):
             first, second = self.net.Split(x, axis=axis, num_outputs=2, outputs=2)
-            return self.net.Concat(second, first, axis=int(self.random.integers(len(shape))))
+            joined = self.net.Concat(second, first, axis=int(self.random.integers(len(shape))))
+            # ONNX Runtime would skip an empty part even where ONNX forbids its shape.
+            assert shape[axis] > 1
+            return joined
         return self.net.Concat(x, self.pick(list(self.shapes)), axis=axis)
 
     def grow(self, x, shape):
@@ -167,7 +172,7 @@ class Generator:
         return self.save([name for name in names[1:-1] if self.chance(0.15)] + names[-1:])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *CONSTRAINED_SEEDS}))
 def test_random_graph(seed, tmp_path):
     generator = Generator(seed, tmp_path)
     model, inputs = generator.generate(), generator.net.sample
