@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "converter/tflite/in_place.h"
 #include "converter/tflite/outputs.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
@@ -200,7 +201,9 @@ Schedule SelectKernels(Graph& graph, Storage& storage, const Platform& platform,
                        const std::optional<Dims>& passed_sizes) {
   graph.EraseUnused();
   SeparateOutputs(graph, storage, passed_sizes.has_value());
-  return Scheduler(storage, platform).Run(graph, passed_sizes.value_or(Dims()));
+  Schedule schedule = Scheduler(storage, platform).Run(graph, passed_sizes.value_or(Dims()));
+  schedule.kernels = GuardSharedMemory(std::move(schedule.kernels), storage);
+  return schedule;
 }
 
 }  // namespace liteconv::tflite

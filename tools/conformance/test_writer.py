@@ -116,3 +116,24 @@ def test_versions_are_those_of_tensorflows_converter(name, tmp_path):
     peer = tmp_path / "peer.tflite"
     peer.write_bytes(tf.lite.TFLiteConverter.from_saved_model(str(source)).convert())
     assert versions(convert(source, tmp_path)) == versions(Converted(peer))
+
+
+@pytest.mark.parametrize("batch", [4, "N"])
+def test_kernel_that_works_in_place_spares_what_is_read_later(batch, tmp_path):
+    source = tmp_path / "model.txt"
+    source.write_text(f"""graph g {{
+      input x: f32[{batch},6]
+      %sin = sin(x)
+      %cos = cos(x)
+      %sum = add(%sin, %cos)
+      %view = reshape(%sum, shape=[{batch},2,3])
+      %soft = softmax(%view, axis=2)
+      %back = reshape(%soft, shape=[{batch},6])
+      %both = concat(%back, %sum, axis=0)
+      output y = %both
+    }}""")
+    x = np.random.default_rng(0).normal(size=(4, 6)).astype(np.float32)
+    total = np.sin(x) + np.cos(x)
+    powers = np.exp(total.reshape(4, 2, 3))
+    soft = powers / powers.sum(axis=2, keepdims=True)
+    convert(source, tmp_path).check({"x": x}, {"y": np.concatenate([soft.reshape(4, 6), total])})
