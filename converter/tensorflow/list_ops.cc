@@ -86,11 +86,7 @@ Value Write(Value list, Value index, Value item, bool may_grow) {
             (*known)[0], " is outside a list of ", list.dim(0), " elements");
   }
   const Dims shape = Fitted(Unsqueeze(item, {0}), list).shape().Sub(1);
-  item = Reshape(item, shape);
-  if (list.dim(0).lowest() > 0) return WithRow(list, index, item);
-  // The runtime prepares a loop's body even for no iteration, and cannot update an empty tensor.
-  const Value positions = Iota(list.graph(), index.dtype(), list.dim(0), 0, list.rank());
-  return Select(Equal(positions, index), item, list);
+  return WithRow(list, index, Reshape(item, shape));
 }
 
 // Whether the indices are 0, 1, 2, ..., as they are for stacking and unstacking.

@@ -1,6 +1,7 @@
 """TensorFlow's branches, loops and lists, written with functions and as TF1's data flow."""
 
 import re
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -21,11 +22,19 @@ from tensorflow_cases import Case, check_each, floats, ints, save, weights
 raw = tf.raw_ops
 
 
+@contextmanager
+def as_data_flow():
+    v1.disable_control_flow_v2()
+    try:
+        yield
+    finally:
+        v1.enable_control_flow_v2()
+
+
 @pytest.fixture
 def data_flow():
-    v1.disable_control_flow_v2()
-    yield
-    v1.enable_control_flow_v2()
+    with as_data_flow():
+        yield
 
 
 @pytest.fixture(params=["functions", "data_flow"])
@@ -110,6 +119,61 @@ PROGRAMS = {
 }
 
 
+def pushes_and_pops(x, n):
+    pushed = repeat(
+        n + 2,
+        lambda i, s: raw.TensorListPushBack(input_handle=s, tensor=x[i]),
+        raw.EmptyTensorList(max_num_elements=-1, **ANY_SHAPE),
+    )
+    rest, last = raw.TensorListPopBack(input_handle=pushed, **ANY_SHAPE)
+    return raw.TensorListStack(input_handle=rest, **ANY_SHAPE), last
+
+
+def scattered_lists(x, n):
+    rows = {"tensor": x, "indices": [4, n, 5, 3], "element_shape": [3]}
+    lists = [raw.TensorListScatter(**rows), raw.TensorListScatterV2(num_elements=7, **rows)]
+    lists += [raw.TensorListResize(input_handle=lists[0], size=size) for size in (n + 1, 9)]
+    shape = raw.TensorListElementShape(input_handle=lists[0], shape_type=tf.int32)
+    return shape, [raw.TensorListStack(input_handle=each, **ANY_SHAPE) for each in lists]
+
+
+def with_gradient(name):
+    def program(x, n):
+        y = PROGRAMS[name](x, n)
+        return y, tf.gradients(tf.square(y), x)
+
+    return program
+
+
+def with_assertions(x, n):
+    """An effect makes If, Case and While of their stateless forms."""
+
+    def checked():
+        with tf.control_dependencies([raw.Assert(condition=n < 9, data=[n])]):
+            return x * 2
+
+    return (
+        tf.cond(n > 0, checked, lambda: x),
+        tf.switch_case(n, [lambda: x, checked]),
+        repeat(n, lambda _, s: s + checked(), x),
+    )
+
+
+ANY_SHAPE = {"element_dtype": tf.float32, "element_shape": -1}
+FUNCTION_PROGRAMS = {
+    "pushes_and_pops": pushes_and_pops,
+    "scattered_lists": scattered_lists,
+    "gradient_of_cond": with_gradient("nested_cond"),
+    "gradient_of_loop": with_gradient("swapping"),
+    "assertions": with_assertions,
+}
+
+
+@pytest.mark.parametrize("name", FUNCTION_PROGRAMS)
+def test_program_of_functions(name, tmp_path):
+    check_each(tmp_path, FUNCTION_PROGRAMS[name], counts=(0, 2))
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program(name, style, tmp_path):
     check_each(tmp_path, PROGRAMS[name])
@@ -137,29 +201,6 @@ def test_functions_that_freezing_lowers_to_data_flow(name, tmp_path):
         model.check(inputs, {"Identity": function(*map(tf.constant, inputs.values())).numpy()})
 
 
-def test_stack_of_pushes_and_pops(tmp_path):
-    def program(x, n):
-        kind = {"element_dtype": tf.float32, "element_shape": -1}
-        pushed = repeat(
-            n + 2,
-            lambda i, s: raw.TensorListPushBack(input_handle=s, tensor=x[i]),
-            raw.EmptyTensorList(max_num_elements=-1, **kind),
-        )
-        rest, last = raw.TensorListPopBack(input_handle=pushed, **kind)
-        return raw.TensorListStack(input_handle=rest, **kind), last
-
-    check_each(tmp_path, program, counts=(0, 2))
-
-
-@pytest.mark.parametrize("name", ["nested_cond", "swapping"])
-def test_gradient(name, tmp_path):
-    def program(x, n):
-        y = PROGRAMS[name](x, n)
-        return y, tf.gradients(tf.square(y), x)
-
-    check_each(tmp_path, program)
-
-
 def test_outputs_of_a_cond_share_its_branches(style, tmp_path):
     assert check_each(tmp_path, PROGRAMS["cond_passing_through"]).ops()["IF"] == 1
 
@@ -184,6 +225,20 @@ def test_variables_in_nested_calls_in_a_loop(tmp_path):
     source = save_functions(tmp_path / "saved", functions, [None, 3], kernel)
     inputs = {"x": random(2, 3)}
     convert(source, tmp_path).check(inputs, session_answers(source, inputs))
+
+
+def test_reference_variables_in_data_flow(data_flow, tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [3])
+        scale = v1.Variable(weights(3), use_resource=False)._ref()
+        y = repeat(
+            3, lambda _, s: s * scale, tf.cond(x[0] > 0, lambda: x + scale, lambda: x - scale)
+        )
+        assert {"RefEnter", "RefSwitch"} <= {node.op for node in session.graph_def.node}
+        session.run(v1.global_variables_initializer())
+        v1.saved_model.simple_save(session, str(tmp_path / "saved"), {"x": x}, {"y": y})
+    inputs = {"x": random(3)}
+    convert(tmp_path / "saved", tmp_path).check(inputs, session_answers(tmp_path / "saved", inputs))
 
 
 def test_assignment_in_a_body_is_refused(tmp_path):

@@ -6,11 +6,13 @@ import tensorflow as tf
 import test_bitwise as bitwise
 import test_contractions as contractions
 import test_quantization_tensorflow as quantization
-import test_signal as signal
+import test_signal as signals
 import test_special_functions as special
+import test_tensorflow_control_flow as flow
 import test_tensorflow_ops_layers as layers
 import test_tensorflow_ops_math as maths
 import test_tensorflow_ops_movement as movement
+import test_tensorflow_sizes as sizes
 from harness import RefusedError, convert, liteconv
 from tensorflow_cases import Case, check, floats, ints, weights
 
@@ -34,7 +36,22 @@ def stateful_call(x):
     return checked(x)
 
 
+def other_versions(x, ids):
+    return [
+        raw.Bincount(arr=ids, size=4, weights=x[:, 0]),
+        raw.MatrixDiag(diagonal=x),
+        raw.MatrixDiagV2(diagonal=x, k=1, num_rows=-1, num_cols=-1, padding_value=2.0),
+        raw.MatrixDiagPartV2(input=x, k=[-1, 1], padding_value=2.0),
+        raw.MatrixSetDiag(input=x, diagonal=-x[0]),
+        raw.MatrixSetDiagV2(input=x, diagonal=-x[0], k=-1),
+        raw.NonMaxSuppression(boxes=x, scores=x[:, 0], max_output_size=3, iou_threshold=0.1),
+        *raw.Unique(x=ids),
+        *raw.UniqueWithCountsV2(x=ids, axis=[0]),
+    ]
+
+
 CASES = {
+    "other versions": Case(other_versions, floats(6, 4), ints(6, low=0, high=4)),
     "identities": Case(
         lambda x: [
             raw.Snapshot(input=x) + 1,
@@ -101,24 +118,40 @@ def test_constant(dtype, tmp_path):
     check(tmp_path, constants, floats(4))
 
 
+# In test_tensorflow_indexing.py, and the last three in test_tensorflow_control_flow.py.
+WITH_TESTS_OF_THEIR_OWN = """
+    Bucketize CombinedNonMaxSuppression CropAndResize DenseBincount DynamicPartition DynamicStitch
+    InvertPermutation LowerBound MatrixDiagPart MatrixDiagPartV3 MatrixSetDiagV3 MaxPoolWithArgmax
+    NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5
+    ScaleAndTranslate ScatterNd SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum
+    SparseSegmentMean SparseSegmentSum SparseToDense TensorScatterAdd TensorScatterMax
+    TensorScatterMin TensorScatterSub TensorScatterUpdate UniqueV2 UniqueWithCounts
+    UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum UpperBound Where
+    RefEnter RefSwitch _SwitchN
+"""
+
+
+def ops_of(case):
+    graph_def = case.graph_def()
+    bodies = [graph_def.node, *(function.node_def for function in graph_def.library.function)]
+    return {node.op for body in bodies for node in body}
+
+
+def ops_of_programs(programs):
+    return {op for each in programs.values() for op in ops_of(Case(each, floats(4, 3), ints()))}
+
+
 def test_every_listed_op_has_a_case():
-    tested = set()
-    for cases in (
-        CASES,
-        VARIABLES,
-        layers.CASES,
-        maths.CASES,
-        movement.CASES,
-        contractions.CASES,
-        quantization.CASES,
-        bitwise.CASES,
-        signal.CASES,
-        special.CASES,
-    ):
+    tested = set(WITH_TESTS_OF_THEIR_OWN.split())
+    modules = layers, maths, movement, contractions, quantization, bitwise, signals, special
+    for cases in (CASES, VARIABLES, *(module.CASES for module in modules)):
         for case in cases.values():
-            tested |= {node.op for node in case.graph_def().node}
+            tested |= ops_of(case)
+    tested |= ops_of_programs(flow.PROGRAMS | flow.FUNCTION_PROGRAMS | sizes.SIZED_BY_VALUES)
+    with flow.as_data_flow():
+        tested |= ops_of_programs(flow.PROGRAMS)
     listed = {
         line.split()[0] for line in liteconv("ops", "--format", "tensorflow").stdout.splitlines()
     }
     assert len(listed) > 100
-    assert listed - tested == set()
+    assert sorted(listed - tested) == []
