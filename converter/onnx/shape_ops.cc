@@ -1,6 +1,7 @@
 // Ops that rearrange, repeat, join and pad.
 #include "converter/onnx/op_table.h"
 #include "ir/axes.h"
+#include "ir/dim_bounds.h"
 #include "ir/limits.h"
 #include "ir/ops/blocks.h"
 #include "ir/ops/elementwise.h"
@@ -87,7 +88,10 @@ struct Margin {
 };
 
 Margin AsMargin(Value amount) {
-  if (const std::optional<Dim> known = KnownDim(amount)) return {Max(*known, 0), Max(-*known, 0)};
+  if (const std::optional<Dim> known = KnownDim(amount)) {
+    const Dim grown = Greatest(*known, 0);
+    return {grown, grown - *known};
+  }
   const Value grown = Max(amount, Scalar(amount, 0));
   return {AsSizes(grown)[0], AsSizes(grown - amount)[0]};
 }
