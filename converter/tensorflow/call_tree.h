@@ -83,6 +83,8 @@ class CallTree {
   explicit CallTree(const proto::GraphDef& graph);
 
   const Frame& root() const { return frames_.front(); }
+  // One more than the highest id so far.
+  int64_t id_limit() const { return id_limit_; }
   // Null unless the node calls a function.
   const Frame* Callee(Site site);
 

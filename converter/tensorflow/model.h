@@ -1,6 +1,8 @@
 // What the signatures of one model share while they are imported.
 #pragma once
 
+#include <algorithm>
+
 #include "converter/tensorflow/call_tree.h"
 #include "converter/tensorflow/variables.h"
 #include "ir/limits.h"
@@ -22,9 +24,11 @@ struct Model {
 
   // Counts the nodes that are visited for branches and loops, which nesting multiplies.
   void CountVisit() {
-    constexpr int64_t kMostVisits = limits::kNodes / 4;
-    Require(++visits_ <= kMostVisits, "the branches and loops are too large or nest too deeply: ",
-            "they need more than the limit of ", kMostVisits, " steps");
+    constexpr int64_t kFree = 50'000;
+    constexpr int64_t kPerNode = 64;
+    const int64_t most = std::min(kFree + kPerNode * tree.id_limit(), limits::kNodes / 4);
+    Require(++visits_ <= most, "the branches and loops are too large or nest too deeply: ",
+            "they need more than the limit of ", most, " steps");
   }
 
  private:
