@@ -4,7 +4,8 @@ namespace liteconv::hlo {
 
 const RowsByName<OpRow>& OpTable() {
   static const RowsByName<OpRow> table(ValueOps() + MathOps() + ShapeOps() + IndexingOps() +
-                                       ReductionOps() + OrderingOps() + ContractionOps() + ControlFlowOps() + ScatterOps() + SignalOps() + BitOps());
+                                       ReductionOps() + OrderingOps() + ContractionOps() +
+                                       ControlFlowOps() + ScatterOps() + SignalOps() + BitOps());
   return table;
 }
 

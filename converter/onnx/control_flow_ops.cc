@@ -98,7 +98,7 @@ struct Walks {
 };
 
 Walks ReadWalks(Operation& op, std::string_view axes, std::string_view directions, int64_t count) {
-  const Walks walks{op.IntList(axes, Ints(count, 0)), op.IntList(directions, Ints(count, 0))};
+  Walks walks{op.IntList(axes, Ints(count, 0)), op.IntList(directions, Ints(count, 0))};
   Require(walks.axes.size() == count && walks.directions.size() == count, axes, " and ", directions,
           " need ", count, " entries");
   Require(walks.directions.All([](int64_t each) { return each == 0 || each == 1; }), directions,

@@ -110,7 +110,10 @@ class ModelWriter {
   // The signatures' graphs come first, in their order.
   void AddSubgraphs(const Module& module, Storage& storage) {
     for (const auto& graph : module) planned_.push_back({graph.get()});
-    for (int64_t i = 0; i < planned_.size(); ++i) AddSubgraph(Planned(planned_[i]), storage);
+    // Each may plan more.
+    while (std::ssize(model_.subgraphs) < planned_.size()) {
+      AddSubgraph(Planned(planned_[std::ssize(model_.subgraphs)]), storage);
+    }
   }
 
   void AddSignature(const Signature& signature) {

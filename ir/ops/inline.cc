@@ -96,8 +96,7 @@ class Copier {
     if (node.Is(ops::kDims)) {
       return {FromDims(graph_, node.type(), Attrs(attrs)[kElements])};
     }
-    const Values operands =
-        node.operands().Map([&](Value operand) { return CopyOfValue(operand); });
+    Values operands = node.operands().Map([&](Value operand) { return CopyOfValue(operand); });
     if (const std::optional<Dims> known =
             node.Is(ops::kSize) ? KnownDims(operands[0]) : std::nullopt) {
       sizes_[node[kSymbol][0]] = (*known)[0];
