@@ -56,7 +56,8 @@ List<Pass> MakePasses(const Platform& platform) {
       {"lower", simplify + ContractionRules() + LowerWindowRules()},
       {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
        OptimizeLayout},
-      {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules()},
+      {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
+                   AttentionRules() + NarrowingRules()},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
                        TypeRules() + RankRules(platform) + ReshapeRules()},
 

@@ -27,7 +27,9 @@ Rules UnrollRules();
 Value OneConvPerGroup(const Node& conv);
 
 // Fusing.
+Rules AttentionRules();
 Rules FusionRules();
+Rules NarrowingRules();
 Rules ReshapeMotionRules();
 
 }  // namespace liteconv
