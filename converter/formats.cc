@@ -15,7 +15,7 @@ Module ImportTextForm(const std::string& path, const ImportOptions& options) {
   Require(options.inputs.empty() && options.outputs.empty() && options.shapes.empty(),
           "--inputs, --outputs and --shape do not apply to the text form; edit the file instead");
   const Bytes content = MapFile(path);
-  return Parse(WithoutByteOrderMark(content.text()));
+  return Parse(AsPlainText(content.text()));
 }
 
 }  // namespace

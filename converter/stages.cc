@@ -5,9 +5,11 @@
 #include "converter/formats.h"
 #include "converter/quantize/quantize.h"
 #include "converter/source/shape_advice.h"
+#include "converter/support/progress.h"
 #include "converter/tflite/kernel_kinds.h"
 #include "converter/tflite/reader.h"
 #include "converter/tflite/writer.h"
+#include "ir/allowance.h"
 #include "ir/builders/complex.h"
 #include "ir/equivalence.h"
 #include "ir/ops/leaves.h"
@@ -125,27 +127,36 @@ PassOptions ToPassOptions(const ConvertOptions& options) {
 }
 
 Module ImportSource(const std::string& source, const ConvertOptions& options) {
+  Allowance allowance;
   return ImportWithNotes(source, options).module;
 }
 
 void RunOnModule(const Module& module, const List<std::string>& passes,
                  const PassOptions& options) {
+  Progress progress("optimising", module.size() * passes.size());
+  PassOptions counting = options;
+  counting.after_pass = [&](std::string_view pass, const Graph& graph) {
+    options.after_pass(pass, graph);
+    progress.Advance();
+  };
   AdvisingShapes(module, [&] {
     for (const auto& graph : module) {
       options.after_pass("import", *graph);
-      RunPasses(*graph, passes, options);
+      RunPasses(*graph, passes, counting);
     }
   });
 }
 
 ConvertSummary WriteModel(const std::string& source, const std::string& destination,
                           const ConvertOptions& options) {
+  Allowance allowance;
   Imported imported = ImportWithNotes(source, options);
   Module& module = imported.module;
   const List<tflite::Signature> signatures = MergeEqualGraphs(module);
   const PassOptions pass_options = ToPassOptions(options);
   RunOnModule(module, DefaultPipeline(pass_options), pass_options);
   const tflite::KernelKinds kinds = tflite::KernelKindsOf(source);
+  if (!options.quantize.calibration.empty()) Allowance::Lift();
   ConvertSummary summary;
   AdvisingShapes(module, [&] {
     const auto [storage, notes] =

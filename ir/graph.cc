@@ -1,6 +1,7 @@
 #include "ir/graph.h"
 
 #include "absl/container/flat_hash_set.h"
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/limits.h"
 #include "ir/ops/inline.h"
@@ -101,6 +102,7 @@ void Graph::Detach() {
 Node& Graph::NewNode(const Op& op, const Values& operands, const List<Type>& types,
                      std::string name) {
   Require(id_limit() < limits::kNodes, "the graph is over the limit of ", limits::kNodes, " nodes");
+  Allowance::SpendOnNode();
   for (const Type& type : types) RequireWithinLimits(type);
   for (const Value operand : operands) {
     Require(&operand.graph() == this, "a value is used outside its graph");
@@ -180,7 +182,10 @@ void Graph::Erase(Node& node) {
 }
 
 void Graph::EraseUnused() {
-  Ints pending = Range(id_limit());
+  Ints pending;
+  for (const Node& node : nodes_) {
+    if (!node.is_erased() && node.is_unused()) pending.push_back(node.id_);
+  }
   while (!pending.empty()) {
     Node& node = nodes_[pending.back()];
     pending.pop_back();
@@ -197,40 +202,46 @@ void Graph::Retype(Node& input, const Type& type) {
 
 // NOLINTBEGIN(misc-no-recursion): as deep as subgraphs nest, which is limited.
 List<Node*> Graph::Prerequisites(const Node& node) const {
-  if (sizes_.empty()) return {};
   return SizesRead(node)
       .Map([&](Dim symbol) { return DefinitionOf(symbol); })
       .Filter([](const Node* definition) { return definition != nullptr; });
 }
 
 List<Node*> Graph::InOrder() const {
+  // Following pointers through a large graph misses the cache at every step, so the edges are first
+  // copied side by side. Those of a node begin at `first[id]`.
+  std::vector<int32_t> edges;
+  std::vector<size_t> first = {0};
+  first.reserve(nodes_.size() + 1);
+  for (const Node& node : nodes_) {
+    for (const Value operand : node.operands_)
+      edges.push_back(static_cast<int32_t>(operand.node().id_));
+    if (!sizes_.empty() && !node.is_erased()) {
+      for (const Node* definition : Prerequisites(node))
+        edges.push_back(static_cast<int32_t>(definition->id_));
+    }
+    first.push_back(edges.size());
+  }
+
   enum State : char { kUnseen, kOpen, kDone };
-  struct Step {
-    Node* node;
-    List<Node*> definitions;
-    int64_t next = 0;
-  };
-  List<State> states(id_limit(), kUnseen);
+  std::vector<State> states(nodes_.size(), kUnseen);
   List<Node*> order;
-  List<Step> path;
-  const auto open = [&](Node* node) {
-    Require(states[node->id()] != kOpen, "the graph has a cycle");
-    if (states[node->id()] == kDone) return;
-    states[node->id()] = kOpen;
-    path.push_back({node, Prerequisites(*node)});
+  std::vector<std::pair<int64_t, size_t>> path;
+  const auto open = [&](int64_t id) {
+    Require(states[id] != kOpen, "the graph has a cycle");
+    if (states[id] == kDone) return;
+    states[id] = kOpen;
+    path.emplace_back(id, first[id]);
   };
-  for (Node* root : inputs_ + outputs_ + sizes()) {
-    open(root);
+  for (const Node* root : inputs_ + outputs_ + sizes()) {
+    open(root->id_);
     while (!path.empty()) {
-      auto& [node, definitions, next] = path.back();
-      const int64_t operands = node->operands().size();
-      if (next < operands) {
-        open(&node->operand(next++).node());
-      } else if (next < operands + definitions.size()) {
-        open(definitions[next++ - operands]);
+      auto& [id, next] = path.back();
+      if (next < first[id + 1]) {
+        open(edges[next++]);
       } else {
-        states[node->id()] = kDone;
-        order.push_back(node);
+        states[id] = kDone;
+        order.push_back(const_cast<Node*>(&nodes_[id]));
         path.pop_back();
       }
     }
@@ -258,8 +269,10 @@ List<Graph*> WithSubgraphs(Graph& graph) {
   List<Graph*> graphs = {&graph};
   absl::flat_hash_set<Graph*> seen;
   for (int64_t i = 0; i < graphs.size(); ++i) {
-    for (const Node* node : graphs[i]->InOrder()) {
-      for (const Subgraph& subgraph : node->attrs().subgraphs()) {
+    for (int64_t id = 0; id < graphs[i]->id_limit(); ++id) {
+      const Node& node = graphs[i]->node(id);
+      if (node.is_erased() || !node.op().Has(kSizedByValues) || node.is_unused()) continue;
+      for (const Subgraph& subgraph : node.attrs().subgraphs()) {
         if (seen.insert(subgraph.get()).second) graphs.push_back(subgraph.get());
       }
     }

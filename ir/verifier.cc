@@ -34,6 +34,7 @@ void VerifyInnermost(const List<const Graph*>& scopes) {
                 for (const Subgraph& subgraph : node->attrs().subgraphs()) {
                   VerifyInnermost(scopes + List<const Graph*>{subgraph.get()});
                 }
+                if (node->attrs().is_static()) return;
                 for (const Dim symbol : SizesRead(*node)) {
                   Require(scopes.Any([&](const Graph* scope) { return scope->Binds(symbol); }),
                           "no input has the size ", symbol);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
+#include "ir/axes.h"
 #include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -41,6 +42,12 @@ Tensor Saturated(const Tensor& doubles) {
 
 Values OtherFloats(const Node& node) {
   return (node.operands() + node.results()).Filter([](Value value) { return IsOtherFloat(value); });
+}
+
+bool HasOtherFloats(Graph* graph) {
+  return Range(graph->id_limit()).Any([&](int64_t id) {
+    return graph->node(id).results().Any([](Value value) { return IsOtherFloat(value); });
+  });
 }
 
 // The other float types that the graphs do more with than to convert, reshape and hand on.
@@ -172,6 +179,7 @@ class Recomputation {
 
 List<DType> ComputeInFloat32(Graph& graph, bool keep_halves) {
   const List<Graph*> graphs = WithSubgraphs(graph);
+  if (!graphs.Any(HasOtherFloats)) return {};
   List<DType> replaced = TypesComputedIn(graphs);
   // A node takes its types from its subgraphs, so those come first.
   for (int64_t i = graphs.size() - 1; i >= 0; --i) {

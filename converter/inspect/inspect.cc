@@ -9,6 +9,7 @@
 #include "converter/support/output_file.h"
 #include "converter/support/process.h"
 #include "converter/support/scratch_folder.h"
+#include "ir/allowance.h"
 #include "ir/equivalence.h"
 #include "passes/pipeline.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 // A source is drawn as optimised, and a .tflite file as it is.
 void AddGraphs(const std::string& model, const ConvertOptions& options, Inspection& inspection) {
+  Allowance allowance;
   Module module;
   for (auto& graph : ImportSource(model, options)) {
     if (module.All([&](const auto& other) { return !AreEquivalent(*other, *graph); }))

@@ -50,9 +50,12 @@ std::string NearestObstacle(const Node& transpose, List<const Node*> (*neighbour
 
 }  // namespace
 
-List<SurvivingTranspose> ExplainTransposes(Graph& graph) {
-  List<Node*> nodes;
-  for (const Graph* each : WithSubgraphs(graph)) nodes = std::move(nodes) + each->InOrder();
+List<SurvivingTranspose> ExplainTransposes(const Graph& graph) {
+  List<Node*> nodes = graph.InOrder();
+  for (int64_t i = 0; i < nodes.size(); ++i) {
+    for (const Subgraph& inner : nodes[i]->attrs().subgraphs())
+      nodes = std::move(nodes) + inner->InOrder();
+  }
   return nodes.Filter([](const Node* node) { return node->Is(ops::kTranspose); })
       .Map([&](const Node* node) {
         return SurvivingTranspose{graph.name(),

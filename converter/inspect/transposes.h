@@ -17,6 +17,6 @@ struct SurvivingTranspose {
 };
 
 // Those in its subgraphs too.
-List<SurvivingTranspose> ExplainTransposes(Graph& graph);
+List<SurvivingTranspose> ExplainTransposes(const Graph& graph);
 
 }  // namespace liteconv

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "converter/source/mapped_file.h"
 #include "converter/source/wire.h"
 #include "ir/list.h"
@@ -79,12 +80,16 @@ std::optional<Format> DetectBinary(std::string_view content) {
   return std::nullopt;
 }
 
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 // Skips space and comments, and takes a word or else one character.
 std::string_view TakeToken(std::string_view& text) {
   while (!text.empty()) {
     const bool is_comment = text.starts_with('#') || text.starts_with("//");
     if (!is_comment && !absl::ascii_isspace(text.front())) break;
-    text.remove_prefix(is_comment ? std::min(text.find('\n'), text.size()) : 1);
+    text.remove_prefix(is_comment ? std::min(text.find_first_of("\r\n"), text.size()) : 1);
   }
   const auto* end = std::find_if_not(text.begin(), text.end(),
                                      [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
@@ -180,8 +185,9 @@ std::string_view UnwrapHlo(std::string_view content) {
   return content;
 }
 
-std::string_view WithoutByteOrderMark(std::string_view text) {
-  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+std::string AsPlainText(std::string_view text) {
+  text = WithoutByteOrderMark(text);
+  return absl::StrReplaceAll({text.data(), text.size()}, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 }  // namespace liteconv

@@ -18,7 +18,8 @@ std::string SavedModelFile(const std::string& path);
 void RequireNoLfsPointer(std::string_view content);
 // The HloModuleProto of a file in that format, without any HloProto or HloSnapshot around it.
 std::string_view UnwrapHlo(std::string_view content);
-std::string_view WithoutByteOrderMark(std::string_view text);
+// Without a byte order mark, and with every line ended by a line feed.
+std::string AsPlainText(std::string_view text);
 
 // How to get a JAX function into a format that liteconv reads.
 inline constexpr std::string_view kHowToExportJax =

@@ -9,6 +9,8 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "converter/source/resident_pages.h"
+#include "ir/allowance.h"
 
 namespace liteconv {
 namespace {
@@ -30,9 +32,14 @@ Bytes MapFile(const std::string& path) {
   Require(S_ISREG(status.st_mode), "this is a pipe or a device; save it to a file first");
   const int64_t size = status.st_size;
   if (size == 0) return {};
+  Allowance::CountFile(path, size);
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   RequireSuccess(data != MAP_FAILED);
-  return {std::shared_ptr<void>(data, [size](void* start) { munmap(start, size); }), data, size};
+  auto unmap = [size, watch = KeepFewPagesResident(data, size)](void* start) mutable {
+    watch.reset();
+    munmap(start, size);
+  };
+  return {std::shared_ptr<void>(data, std::move(unmap)), data, size};
 }
 
 }  // namespace liteconv

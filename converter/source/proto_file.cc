@@ -23,6 +23,10 @@ struct Locator {
 // A length is written in this many bytes, so that it can be filled in afterwards.
 constexpr size_t kLengthBytes = 5;
 
+// The tag and the length of a field that no schema has. It locates a message that is not complete.
+constexpr std::string_view kWholeField = "\xfa\xff\xff\xff\x0f\x10";
+static_assert(kWholeField.back() == sizeof(Locator));
+
 void FillInLength(std::string& lean, size_t payload_start) {
   size_t length = lean.size() - payload_start;
   for (size_t left = kLengthBytes; left > 0; --left, length >>= 7U) {
@@ -56,17 +60,27 @@ Bytes TextToBinary(std::string_view text, protobuf::Message& scratch) {
 
 }  // namespace
 
+void ProtoFile::AppendLocator(std::string_view part, std::string& lean) const {
+  const Locator locator{part.data() - content_.text().data(), std::ssize(part)};
+  lean.append(reinterpret_cast<const char*>(&locator), sizeof(locator));
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as messages nest, which is limited.
 void ProtoFile::AppendLean(std::string_view message, const protobuf::Descriptor& type,
                            int64_t depth, std::string& lean) const {
   Require(depth < limits::kNesting, "messages nest deeper than the limit of ", limits::kNesting);
   WireReader reader(message);
   const char* position = message.data();
+  bool is_partial = false;
   while (const std::optional<WireField> field = reader.Next()) {
     if (reader.state() != WireReader::State::kIntact) break;
     position += field->encoded.size();
     const protobuf::FieldDescriptor* declared = type.FindFieldByNumber(field->number);
     if (declared == nullptr) continue;
+    if (depth > 0 && declared->name() == deferred_field_) {
+      is_partial = true;
+      continue;
+    }
     const bool is_mapped = mapped_fields_.Contains(declared->name());
     if (!is_mapped && declared->message_type() == nullptr) {
       lean += field->encoded;
@@ -78,14 +92,13 @@ void ProtoFile::AppendLean(std::string_view message, const protobuf::Descriptor&
     lean.append(kLengthBytes, '\0');
     const size_t payload_start = lean.size();
     if (is_mapped) {
-      const Locator locator{field->payload.data() - content_.text().data(),
-                            std::ssize(field->payload)};
-      lean.append(reinterpret_cast<const char*>(&locator), sizeof(locator));
+      AppendLocator(field->payload, lean);
     } else {
       AppendLean(field->payload, *declared->message_type(), depth + 1, lean);
     }
     FillInLength(lean, payload_start);
   }
+  if (is_partial) AppendLocator(message, lean += kWholeField);
   Require(depth > 0 || reader.state() != WireReader::State::kTruncated,
           "the file is truncated: it ends after ", content_.size(),
           " bytes, in the middle of a field; copy or download it again");
@@ -96,13 +109,28 @@ void ProtoFile::AppendLean(std::string_view message, const protobuf::Descriptor&
 void ProtoFile::ParseInto(protobuf::Message& message, ProtoEncoding encoding) {
   const protobuf::LogSilencer silencer;
   if (encoding == ProtoEncoding::kText) {
-    content_ = TextToBinary(WithoutByteOrderMark(content_.text()), message);
+    content_ = TextToBinary(AsPlainText(content_.text()), message);
   }
+  ParseLean(content_.text(), message);
+}
+
+void ProtoFile::ParseLean(std::string_view encoded, protobuf::Message& message) const {
+  const protobuf::LogSilencer silencer;
   std::string lean;
-  AppendLean(content_.text(), *message.GetDescriptor(), 0, lean);
+  AppendLean(encoded, *message.GetDescriptor(), 0, lean);
   RequireParsable(lean.size());
   Require(message.ParseFromString(lean), "the file is damaged: it is not a valid ",
           message.GetDescriptor()->name());
+}
+
+Bytes ProtoFile::WholeOf(const protobuf::Message& partial) const {
+  const protobuf::UnknownFieldSet& fields = partial.GetReflection()->GetUnknownFields(partial);
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const protobuf::UnknownField& field = fields.field(i);
+    if (field.number() == protobuf::FieldDescriptor::kMaxNumber)
+      return Locate(field.length_delimited());
+  }
+  return {};
 }
 
 Bytes ProtoFile::Locate(std::string_view field) const {

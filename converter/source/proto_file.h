@@ -23,14 +23,27 @@ enum class ProtoEncoding { kBinary, kText };
 class ProtoFile {
  public:
   // `mapped_fields` names fields of bytes, or packed fields of floats or doubles.
-  ProtoFile(Bytes content, List<std::string> mapped_fields)
-      : content_(std::move(content)), mapped_fields_(std::move(mapped_fields)) {}
+  // Inner messages lack their `deferred_field` until they are completed.
+  ProtoFile(Bytes content, List<std::string> mapped_fields, std::string deferred_field = "")
+      : content_(std::move(content)),
+        mapped_fields_(std::move(mapped_fields)),
+        deferred_field_(std::move(deferred_field)) {}
 
   // The message lives as long as this object. Fields that the schema lacks are skipped.
   template <typename Message>
   const Message& Parse(ProtoEncoding encoding = ProtoEncoding::kBinary) {
     auto* message = google::protobuf::Arena::CreateMessage<Message>(&arena_);
     ParseInto(*message, encoding);
+    return *message;
+  }
+
+  // Parses an inner message again, with its deferred field.
+  template <typename Message>
+  const Message& Complete(const Message& partial) const {
+    const Bytes whole = WholeOf(partial);
+    if (whole.size() == 0) return partial;
+    auto* message = google::protobuf::Arena::CreateMessage<Message>(&arena_);
+    ParseLean(whole.text(), *message);
     return *message;
   }
 
@@ -44,12 +57,16 @@ class ProtoFile {
 
  private:
   void ParseInto(google::protobuf::Message& message, ProtoEncoding encoding);
+  void ParseLean(std::string_view encoded, google::protobuf::Message& message) const;
+  Bytes WholeOf(const google::protobuf::Message& partial) const;
+  void AppendLocator(std::string_view part, std::string& lean) const;
   void AppendLean(std::string_view message, const google::protobuf::Descriptor& type, int64_t depth,
                   std::string& lean) const;
 
   Bytes content_;
   List<std::string> mapped_fields_;
-  google::protobuf::Arena arena_;
+  std::string deferred_field_;
+  mutable google::protobuf::Arena arena_;
 };
 
 }  // namespace liteconv

@@ -55,6 +55,11 @@ void OutputFile::Fail() const {
   Refuse("cannot write ", Quote(path_), ": ", cause);
 }
 
+void OutputFile::Reserve(int64_t size) const {
+  // Not every file system can, and it is only an aid.
+  if (fallocate(descriptor_, 0, 0, size) != 0 && errno == ENOSPC) Fail();
+}
+
 void OutputFile::Write(int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), offset);

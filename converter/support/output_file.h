@@ -15,6 +15,8 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  // Allocates the file in one step, which is quicker and finds a full disk early.
+  void Reserve(int64_t size) const;
   // Several threads may write different parts at once.
   void Write(int64_t offset, std::string_view bytes) const;
   void Commit();

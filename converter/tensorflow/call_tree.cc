@@ -67,7 +67,8 @@ List<Site> Frame::sites() const {
   return all;
 }
 
-CallTree::CallTree(const proto::GraphDef& graph) : id_limit_(graph.node_size()) {
+CallTree::CallTree(const ProtoFile& file, const proto::GraphDef& graph)
+    : file_(file), id_limit_(graph.node_size()) {
   for (const proto::FunctionDef& function : graph.library().function()) {
     functions_.emplace(function.signature().name(), &function);
   }
@@ -85,7 +86,10 @@ const Frame* CallTree::Open(Site caller, const std::string& function_name) {
           " is recursive, or calls nest deeper than the limit of ", limits::kNesting);
   Require(id_limit_ < limits::kNodes, "with its functions inlined, the graph is over the limit of ",
           limits::kNodes, " nodes");
-  const Body& body = bodies_.try_emplace(function, function->node_def(), function).first->second;
+  if (!bodies_.contains(function)) {
+    bodies_.try_emplace(function, file_.Complete(*function).node_def(), function);
+  }
+  const Body& body = bodies_.at(function);
   frames_.push_back({body, caller, caller.frame->depth + 1, id_limit_});
   id_limit_ += body.nodes.size() + kNodesPerCall;
   return &frames_.back();

@@ -80,7 +80,7 @@ struct Frame {
 
 class CallTree {
  public:
-  explicit CallTree(const proto::GraphDef& graph);
+  CallTree(const ProtoFile& file, const proto::GraphDef& graph);
 
   const Frame& root() const { return frames_.front(); }
   // One more than the highest id so far.
@@ -116,6 +116,8 @@ class CallTree {
   const Frame* Open(Site caller, const std::string& function_name);
   List<Site> Reach(List<Endpoint> pending, const Cuts& cuts, bool with_effects);
 
+  const ProtoFile& file_;
+  // Without their nodes, which are only parsed for a call.
   absl::flat_hash_map<std::string_view, const proto::FunctionDef*> functions_;
   absl::node_hash_map<const proto::FunctionDef*, Body> bodies_;
   std::deque<Frame> frames_;

@@ -1,6 +1,5 @@
 #include "converter/tensorflow/checkpoint.h"
 
-#include <google/protobuf/io/coded_stream.h>
 #include <leveldb/env.h>
 #include <leveldb/iterator.h>
 #include <leveldb/options.h>
@@ -11,8 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "converter/source/format.h"
 #include "converter/source/mapped_file.h"
+#include "converter/support/parallel.h"
 #include "converter/tensorflow/crc32c.h"
 #include "converter/tensorflow/protos.h"
+#include "converter/tensorflow/table_blocks.h"
 
 namespace liteconv::tensorflow {
 namespace {
@@ -38,22 +39,8 @@ void RequireIntact(const leveldb::Status& status) {
   if (!status.ok()) Refuse("the checkpoint is truncated or damaged (", status.ToString(), ')');
 }
 
-// No checksum covers the footer, and LevelDB allocates whatever size it finds there.
-void RequirePlausibleFooter(std::string_view table) {
-  constexpr int kFooterBytes = 48;
-  constexpr int kOffsetsAndSizes = 4;
-  Require(table.size() >= kFooterBytes, "the checkpoint is truncated");
-  google::protobuf::io::CodedInputStream footer(
-      reinterpret_cast<const uint8_t*>(table.data() + table.size() - kFooterBytes), kFooterBytes);
-  for (int i = 0; i < kOffsetsAndSizes; ++i) {
-    uint64_t number = 0;
-    Require(footer.ReadVarint64(&number) && number < table.size(),
-            "the checkpoint is truncated or damaged");
-  }
-}
-
 absl::flat_hash_map<std::string, std::string> ReadTable(std::string_view content) {
-  RequirePlausibleFooter(content);
+  RequirePlausibleBlocks(content);
   FileInMemory file(content);
   leveldb::Options options;
   options.paranoid_checks = true;
@@ -78,17 +65,6 @@ Bytes MapPart(const std::filesystem::path& path) {
 }
 
 uint32_t Masked(uint32_t crc) { return std::rotr(crc, 15) + 0xA282EAD8; }
-
-Bytes VerifiedBytes(const Bytes& shard, const proto::BundleEntryProto& entry,
-                    const std::string& key) {
-  Bytes bytes = InContext([&] { return Cat("the checkpoint is truncated: ", Quote(key)); },
-                          [&] { return shard.Sub(entry.offset(), entry.size()); });
-  if (Masked(Crc32c(bytes.text())) != entry.crc32c()) {
-    Refuse("the checkpoint is damaged: the checksum of ", Quote(key),
-           " is wrong; copy or download it again");
-  }
-  return bytes;
-}
 
 }  // namespace
 
@@ -124,13 +100,29 @@ Tensor Checkpoint::Read(const std::string& key) {
   const std::string file =
       absl::StrCat("variables/variables.data-", absl::Dec(entry.shard_id(), absl::kZeroPad5),
                    "-of-", absl::Dec(shard_count_, absl::kZeroPad5));
-  const Bytes bytes = InContext([&]() -> std::string_view { return file; },
-                                [&] {
-                                  Bytes& shard = shards_[entry.shard_id()];
-                                  if (shard.size() == 0) shard = MapPart(folder_ / file);
-                                  return VerifiedBytes(shard, entry, key);
-                                });
+  const Bytes bytes =
+      InContext([&]() -> std::string_view { return file; },
+                [&] {
+                  Bytes& shard = shards_[entry.shard_id()];
+                  if (shard.size() == 0) shard = MapPart(folder_ / file);
+                  return InContext([&] { return Cat("the checkpoint is truncated: ", Quote(key)); },
+                                   [&] { return shard.Sub(entry.offset(), entry.size()); });
+                });
+  unverified_.push_back({file, key, bytes, entry.crc32c()});
   return {dtype, ToSizes(entry.shape()).value_or(Ints()), bytes};
+}
+
+void Checkpoint::VerifyChecksums() {
+  const List<Unverified> tensors = std::exchange(unverified_, {});
+  List<char> is_intact(tensors.size());
+  ParallelFor(tensors.size(), [&](int64_t i) {
+    is_intact[i] =
+        static_cast<char>(Masked(Crc32c(tensors[i].bytes.text())) == tensors[i].checksum);
+  });
+  const int64_t damaged = is_intact.IndexOf(0);
+  if (damaged < 0) return;
+  Refuse(tensors[damaged].file, ": the checkpoint is damaged: the checksum of ",
+         Quote(tensors[damaged].key), " is wrong; copy or download it again");
 }
 
 }  // namespace liteconv::tensorflow

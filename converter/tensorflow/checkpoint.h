@@ -14,10 +14,18 @@ class Checkpoint {
   // Reads the index in a SavedModel's folder.
   explicit Checkpoint(std::filesystem::path folder);
 
-  // A view of the mapped shard, whose checksum was verified.
+  // A view of the mapped shard.
   Tensor Read(const std::string& key);
+  // Of the tensors that were read since the last call, on all cores.
+  void VerifyChecksums();
 
  private:
+  struct Unverified {
+    std::string file, key;
+    Bytes bytes;
+    uint32_t checksum;
+  };
+
   template <typename Message>
   Message Entry(const std::string& key) const;
 
@@ -25,6 +33,7 @@ class Checkpoint {
   absl::flat_hash_map<std::string, std::string> index_;
   absl::flat_hash_map<int, Bytes> shards_;
   int shard_count_ = 0;
+  List<Unverified> unverified_;
 };
 
 }  // namespace liteconv::tensorflow

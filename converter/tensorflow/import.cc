@@ -133,7 +133,7 @@ List<Interface> ChooseInterfaces(CallTree& tree, const proto::MetaGraphDef& meta
 }
 
 Module ImportSavedModel(const std::filesystem::path& path, const ImportOptions& options) {
-  ProtoFile file(MapFile(path), {"tensor_content"});
+  ProtoFile file(MapFile(path), {"tensor_content"}, "node_def");
   const auto encoding =
       path.extension() == ".pbtxt" ? ProtoEncoding::kText : ProtoEncoding::kBinary;
   const proto::SavedModel& saved =
@@ -142,12 +142,20 @@ Module ImportSavedModel(const std::filesystem::path& path, const ImportOptions& 
   const proto::MetaGraphDef& meta_graph = ChooseMetaGraph(saved, options.tags);
   Model model(file, meta_graph.graph_def(), meta_graph.saver_def().restore_op_name(),
               path.parent_path());
-  return ImportGraphs(model, ChooseInterfaces(model.tree, meta_graph, options), options);
+  try {
+    Module graphs = ImportGraphs(model, ChooseInterfaces(model.tree, meta_graph, options), options);
+    model.variables.VerifyChecksums();
+    return graphs;
+  } catch (const Refusal&) {
+    // A damaged variable may be the cause.
+    model.variables.VerifyChecksums();
+    throw;
+  }
 }
 
 Module ImportGraphDef(const std::string& path, ProtoEncoding encoding,
                       const ImportOptions& options) {
-  ProtoFile file(MapFile(path), {"tensor_content"});
+  ProtoFile file(MapFile(path), {"tensor_content"}, "node_def");
   Model model(file, file.Parse<proto::GraphDef>(encoding));
   return ImportGraphs(model, {InferInterface(model.tree, options)}, options);
 }

@@ -14,7 +14,7 @@ struct Model {
         std::filesystem::path folder = {})
       : file(file),
         graph(graph),
-        tree(graph),
+        tree(file, graph),
         variables(tree, std::move(restore_op), std::move(folder)) {}
 
   const ProtoFile& file;

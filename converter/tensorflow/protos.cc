@@ -1,5 +1,6 @@
 #include "converter/tensorflow/protos.h"
 
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/builders/complex.h"
 #include "ir/limits.h"
@@ -21,6 +22,7 @@ Tensor FromList(DType dtype, const Ints& sizes,
   if (listed.size() == 1) return Tensor(dtype, {}, Bytes::Own(elements)).Broadcast(sizes);
   Require(count - listed.size() <= limits::kFoldedElements, "a constant of shape ", sizes,
           " repeats its last value more often than the limit of ", limits::kFoldedElements);
+  Allowance::SpendOnTable(count - listed.size());
   elements.resize(count, Stored{elements.back()});
   return {dtype, sizes, Bytes::Own(std::move(elements))};
 }

@@ -23,6 +23,10 @@ class Variables {
 
   // The same view every time, so that signatures share their weights.
   Tensor Read(const proto::NodeDef& variable);
+  // Of all that were read.
+  void VerifyChecksums() {
+    if (checkpoint_) checkpoint_->VerifyChecksums();
+  }
 
  private:
   struct Saved {

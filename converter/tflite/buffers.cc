@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "converter/support/parallel.h"
+#include "converter/support/progress.h"
 #include "converter/tflite/string_buffer.h"
 #include "ir/limits.h"
 
@@ -18,6 +19,15 @@ constexpr int64_t kSpareBytes = 128;
 // A block is transposed, scaled and written while it is in the cache.
 constexpr int64_t kBlockBytes = 256 << 10;
 constexpr int64_t kBeginningElements = 64;
+
+// Each block of a transposed weight touches all its pages. If those do not stay resident, a few
+// large blocks are quicker than many that fit the cache.
+List<Tensor> BlocksOf(const Tensor& tensor) {
+  constexpr int64_t kMostBytesResident = 96 << 20;
+  constexpr int64_t kSweeps = 64;
+  const bool is_swept = !tensor.is_plain() && tensor.byte_size() > kMostBytesResident;
+  return tensor.Blocks(is_swept ? tensor.byte_size() / kSweeps : kBlockBytes);
+}
 
 struct Piece {
   int64_t offset;
@@ -58,7 +68,7 @@ uint64_t Buffers::ContentHash(int64_t i) {
     const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
                                                                          XXH3_freeState);
     XXH3_64bits_reset(state.get());
-    for (const Tensor& block : tensors_[i].Blocks(kBlockBytes)) {
+    for (const Tensor& block : BlocksOf(tensors_[i])) {
       const Bytes bytes = block.bytes();
       XXH3_64bits_update(state.get(), bytes.data(), bytes.size());
     }
@@ -112,13 +122,17 @@ void Buffers::Write(const OutputFile& file, int64_t start) const {
   for (int64_t i = 0; i < tensors_.size(); ++i) {
     int64_t offset = offsets[i];
     append(offset - kLengthBytes, Tensor::Vector(DType::kU32, {byte_size(i)}));
-    for (const Tensor& block : tensors_[i].Blocks(kBlockBytes)) {
+    for (const Tensor& block : BlocksOf(tensors_[i])) {
       append(offset, block);
       offset += block.byte_size();
     }
   }
   stretches.back().end = offsets.back();
-  ParallelFor(stretches.size(), [&](int64_t i) { WriteStretch(file, stretches[i]); });
+  Progress progress("writing", offsets.back() - start);
+  ParallelFor(stretches.size(), [&](int64_t i) {
+    WriteStretch(file, stretches[i]);
+    progress.Advance(stretches[i].end - stretches[i].begin);
+  });
 }
 
 }  // namespace liteconv::tflite

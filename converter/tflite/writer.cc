@@ -144,10 +144,11 @@ class ModelWriter {
     if (buffers_.Place(std::ssize(tables)).back() >= INT32_MAX) tables = Serialize(false);
     const List<std::string> violations = ViolationsInTables(tables, platform_);
     Require(violations.empty(), Join(violations, "; "));
+    const int64_t end = buffers_.Place(std::ssize(tables)).back();
     OutputFile file(path);
+    file.Reserve(end);
     file.Write(0, tables);
     buffers_.Write(file, std::ssize(tables));
-    const int64_t end = buffers_.Place(std::ssize(tables)).back();
     file.Write(end, MoveArchive(metadata.archive, end));
     file.Commit();
     written_.bytes = end + metadata.archive.size();

@@ -50,6 +50,26 @@ Tensor MultiplyMatrices(const Tensor& lhs, const DotAxes& left, const Tensor& rh
   return Tensor::Of(lhs.dtype(), sizes, product);
 }
 
+// A whole weight is never spelt out for one vector, as when a shift is folded into a bias.
+Tensor MatrixTimesVector(const Tensor& weights, const Tensor& vector) {
+  // A view that strides cannot express is spelt out here, and not for each block.
+  const Tensor matrix = weights.Transposed({0, 1});
+  constexpr int64_t kBlockElements = 1 << 14;
+  constexpr int64_t kFewestRows = 16;
+  const int64_t rows = matrix.sizes()[0];
+  const int64_t k = matrix.sizes()[1];
+  const int64_t step = std::max(kBlockElements / k / kFewestRows, int64_t{1}) * kFewestRows;
+  const List<float> x = vector.values<float>();
+  List<float> block(std::min(step, rows) * k);
+  List<float> product(rows, 0);
+  for (int64_t row = 0; row < rows; row += step) {
+    const int64_t n = std::min(step, rows - row);
+    matrix.Sliced({row, 0}, {n, k}, {1, 1}).CopyTo(reinterpret_cast<std::byte*>(block.data()));
+    AddProduct({x.data(), 1, k, k}, {block.data(), n, k, k}, {product.data() + row, 1, n, n});
+  }
+  return Tensor::Of(DType::kF32, {rows}, product);
+}
+
 Tensor EvaluateDot(const Tensor& lhs, const DotAxes& left, const Tensor& rhs,
                    const DotAxes& right) {
   return (IsFloat(lhs.dtype()) ? MultiplyMatrices<float> : MultiplyMatrices<int64_t>)(lhs, left,
@@ -91,8 +111,11 @@ const Op kFullyConnected({
     },
     .evaluate =
         [](const TensorArgs& args) {
+          const bool is_vector = args.dtype == DType::kF32 && args[0].count() > 0 &&
+                                 args[0].count() == args[1].sizes()[1];
           const Tensor product =
-              EvaluateDot(args[0], {{}, {args[0].rank() - 1}}, args[1], {{}, {1}});
+              is_vector ? MatrixTimesVector(args[1], args[0]).Reshaped(args.sizes)
+                        : EvaluateDot(args[0], {{}, {args[0].rank() - 1}}, args[1], {{}, {1}});
           return kAdd.Evaluate({product, args[2]}, {});
         },
 });

@@ -24,9 +24,12 @@ bool HasConstantBias(const Node& node) {
   return Layers().Contains(&node.op()) && node.operand(2).constant() != nullptr;
 }
 
-// Weights that are also an embedding table stay as they are, so that the file holds them once.
+// Weights that are also an embedding table, or serve very many layers, stay as they are, so that
+// the file holds them once.
 bool IsTied(Value weights) {
-  return weights.uses().Any([](Use use) { return use.user->Is(ops::kGather); });
+  constexpr int64_t kMostUses = 64;
+  return weights.uses().size() > kMostUses ||
+         weights.uses().Any([](Use use) { return use.user->Is(ops::kGather); });
 }
 
 bool IsConstantLayer(const Node& node) {

@@ -1,7 +1,5 @@
 #include "tools/cli/commands.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <iostream>
 #include <map>
@@ -11,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "converter/formats.h"
+#include "converter/support/progress.h"
 #include "tools/cli/reports.h"
 
 namespace liteconv::cli {
@@ -32,16 +31,6 @@ absl::StatusOr<InputShape> ParseShape(const std::string& flag) {
     shape.sizes.push_back(size);
   }
   return shape;
-}
-
-void ShowCalibration(int64_t done, int64_t total) {
-  constexpr int64_t kWidth = 30;
-  const int64_t filled = done * kWidth / total;
-  // Each call wipes the line, and the last leaves it empty.
-  std::cerr << "\r\033[K";
-  if (done == total) return;
-  std::cerr << Cat("calibrating [", std::string(filled, '#'), std::string(kWidth - filled, ' '),
-                   "] ", done, '/', total);
 }
 
 // An empty `text` leaves `choice` as it is.
@@ -73,7 +62,9 @@ int Fail(const absl::Status& status) {
 absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   ConvertOptions options = flags.options;
   options.log = &std::cerr;
-  if (isatty(STDERR_FILENO) != 0) options.quantize.progress = ShowCalibration;
+  options.quantize.progress = [](int64_t done, int64_t total) {
+    ReportProgress("calibrating", done, total);
+  };
   using enum QuantizeMode;
   absl::Status status =
       Choose("--quantize", flags.quantize,

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "converter/support/output_file.h"
+#include "converter/support/progress.h"
 #include "tools/cli/check_command.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/tflite_convert_flags.h"
@@ -166,6 +167,7 @@ int Main(int argc, char** argv) {
     return Fail(absl::InvalidArgumentError(Cat(error.what(), "; see --help")));
   }
   RemoveUnfinishedOutputOnInterrupt();
+  ShowProgressOnTerminal();
   if (convert) {
     absl::Status status = TranslateFlags(foreign, model, output, flags);
     if (model.empty()) status.Update(Wrong("MODEL is required; see --help"));

@@ -221,3 +221,25 @@ def test_damage_is_named(file, damage, cause, two_signatures, tmp_path):
         convert(tmp_path / "saved", tmp_path)
     assert path.name in str(refusal.value)
     assert not (tmp_path / "model.tflite").exists()
+
+
+def test_unused_functions_and_variables_are_not_read(tmp_path):
+    used, unused = tf.Variable(random(4)), tf.Variable(random(4, seed=1))
+    functions = {
+        "serving_default": lambda x: x + used,
+        "other": lambda x: tf.tanh(x * unused, name="only_in_other"),
+    }
+    source = save_functions(tmp_path / "saved", functions, [4], [used, unused])
+    expected = {"output_0": used.numpy() + 1}
+    # Text that is not UTF-8 fails to parse, and the zeros fail the checksum.
+    for name, old, new in [
+        ("saved_model.pb", b"\n\x0donly_in_other\x12", b"\n\x0d" + b"\xff" * 13 + b"\x12"),
+        ("variables/variables.data-00000-of-00001", unused.numpy().tobytes(), bytes(16)),
+    ]:
+        content = (source / name).read_bytes()
+        assert old in content
+        (source / name).write_bytes(content.replace(old, new))
+    model = convert(source, tmp_path, ["--signature", "serving_default"])
+    model.check({"x": np.ones(4, np.float32)}, expected)
+    with pytest.raises(RefusedError, match="damaged"):
+        convert(source, tmp_path, ["--signature", "other"])

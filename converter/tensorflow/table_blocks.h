@@ -1,0 +1,11 @@
+// LevelDB allocates whatever size a table claims for a block, before it looks at the file.
+#pragma once
+
+#include <string_view>
+
+namespace liteconv::tensorflow {
+
+// Refuses a table unless each block lies within it and, as TensorFlow writes it, is not compressed.
+void RequirePlausibleBlocks(std::string_view table);
+
+}  // namespace liteconv::tensorflow

@@ -1,0 +1,1 @@
+"""`./dev bench`: liteconv beside other converters and `cp`."""

@@ -1,0 +1,46 @@
+"""What only happens with much data or in a long run. `./dev bench` has the figures."""
+
+import os
+import pty
+import select
+import subprocess
+import time
+from contextlib import suppress
+
+import numpy as np
+from harness import BINARY, OP_TOLERANCE, assert_matches, convert, liteconv
+from onnx_cases import Net
+
+
+def test_weights_whose_pages_are_given_back(tmp_path):
+    net = Net()
+    shapes = (5000, 7001), (7001, 5003)
+    weights = [net.random.random(shape, np.float32) - np.float32(0.5) for shape in shapes]
+    y = net.MatMul(net.Tanh(net.MatMul(net.input(1, 5000), weights[0])), weights[1])
+    model = convert(net.save(tmp_path, y), tmp_path)
+    expected = np.tanh(net.sample["x0"] @ weights[0]) @ weights[1]
+    assert_matches(model.run(net.sample, xnnpack=False)[y], expected, OP_TOLERANCE, y)
+
+
+def test_progress_shows_on_a_terminal_alone(tmp_path):
+    net = Net()
+    x = net.input(4)
+    for _ in range(5000):
+        x = net.Tanh(x)
+    source = net.save(tmp_path, x)
+    arguments = ["convert", source, "-o", tmp_path / "model.tflite", "--print-after", "import"]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([BINARY, *arguments], stdout=subprocess.DEVNULL, stderr=terminal):
+        os.close(terminal)
+        # The printed graph fills the terminal's buffer, which holds the run up until it is long.
+        select.select([screen], [], [])
+        time.sleep(1.1)
+        shown = b""
+        with suppress(OSError):
+            while part := os.read(screen, 1 << 16):
+                shown += part
+    os.close(screen)
+    assert b"optimising 50%" in shown
+    assert b"writing 0%" in shown
+    assert shown.endswith(b"\r\x1b[K")
+    assert "\r" not in liteconv(*arguments).stderr
