@@ -1,45 +1,17 @@
 """Converts the zoo's models, checks them, and prints their figures beside a peer's."""
 
 import argparse
-import importlib
-import pkgutil
 import sys
 import tempfile
-from fnmatch import fnmatch
 from pathlib import Path
 
-from harness import Converted, RefusedError, convert
+from harness import Converted, RefusedError
 
-from zoo import families
+from zoo.catalogue import select
 from zoo.entry import Entry, Exported
 from zoo.measurement import Measurement, measure
 
 ROW = "{:<28} {:<20} {:>5} {:>10} {:>11} {:>8} {:>8}"
-
-
-def all_entries() -> list[tuple[str, Entry]]:
-    """Each entry, after the name of its family."""
-    return [
-        (module.name, entry)
-        for module in pkgutil.iter_modules(families.__path__)
-        for entry in importlib.import_module(f"{families.__name__}.{module.name}").ENTRIES
-    ]
-
-
-def select(patterns: list[str]) -> list[Entry]:
-    entries = all_entries()
-    selected = {}
-    for pattern in patterns:
-        found = {
-            entry.name: entry
-            for family, entry in entries
-            if pattern == family or fnmatch(entry.name.lower(), pattern.lower())
-        }
-        if not found:
-            known = ", ".join(entry.name for _, entry in entries)
-            sys.exit(f"No model or family matches '{pattern}'. The models are {known}.")
-        selected.update(found)
-    return list(selected.values())
 
 
 def print_row(model: str, converter: str, figures: Measurement) -> None:
@@ -63,10 +35,9 @@ def measure_peer(entry: Entry, source: Exported) -> Measurement | None:
 def faults_of(entry: Entry) -> list[str]:
     """Prints the entry's rows, and returns how it falls short."""
     source = entry.source.exported()
-    flags = entry.flags(source) if callable(entry.flags) else entry.flags
     with tempfile.TemporaryDirectory() as folder:
         try:
-            model = convert(source.model, Path(folder), flags)
+            model = entry.converted(Path(folder))
             for inputs, expected in [(source.inputs, source.expected), *entry.other_sizes(source)]:
                 model.check(inputs, expected, tolerance=entry.tolerance)
         except (RefusedError, AssertionError, RuntimeError, ValueError) as error:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from harness import MODEL_TOLERANCE, Arrays, Converted, relative_error
+from harness import MODEL_TOLERANCE, Arrays, Converted, convert, relative_error
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "liteconv" / "zoo"
 
@@ -90,3 +90,8 @@ class Entry:
     no_worse_than_peer: Sequence[str] = ()
     # Inputs of other sizes, each with its answers, that the same file must match.
     other_sizes: Callable[[Exported], Iterable[tuple[Arrays, Arrays]]] = lambda _: ()
+
+    def converted(self, folder: Path) -> Converted:
+        source = self.source.exported()
+        flags = self.flags(source) if callable(self.flags) else self.flags
+        return convert(source.model, folder, flags)

@@ -1,11 +1,15 @@
 """PyTorch models as ONNX, from both exporters, beside onnx2tf. ONNX Runtime gives the answers."""
 
+import os
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.tools import flatbuffer_utils
 from harness import Arrays, relative_error
 
 from zoo.entry import Entry, Exported, Peer, Source
@@ -20,19 +24,53 @@ def size_flags(source: Exported, separator: str) -> list[str]:
     return [name + separator + ",".join(map(str, x.shape)) for name, x in source.inputs.items()]
 
 
+def prepare_onnx2tf(source: Exported, folder: Path, output: Path) -> list[object]:
+    """The command to run in `folder`. It keeps the inputs' layout, as liteconv does."""
+    # It overwrites the model that it is given.
+    for file in source.folder.glob(source.model.name + "*"):
+        shutil.copy(file, folder)
+    np.save(folder / ONNX2TF_SAMPLES, np.full((20, 128, 128, 3), 0.5, np.float32))
+    # -dsm skips its slow accuracy correction. Erf would become an op that LiteRT lacks.
+    flags = ["-osd", "-n", "-dsm", "-rtpo", "Erf"]
+    if images := [name for name, x in source.inputs.items() if x.ndim > 2]:
+        flags += ["-k", *images]
+    if others := [name for name, x in source.inputs.items() if x.ndim <= 2]:
+        flags += ["-kat", *others]
+    if has_free_sizes(source.model):
+        flags += ["-ois", *size_flags(source, ":")]
+    python = ONNX2TF.python()
+    # Without onnxsim on the PATH it only warns, and leaves shapes to be computed at run time.
+    path = f"PATH={python.parent}{os.pathsep}{os.environ['PATH']}"
+    return ["env", path, python, "-m", "onnx2tf", "-i", source.model.name, "-o", output, *flags]
+
+
+def has_free_sizes(model: Path) -> bool:
+    import onnx
+
+    inputs = onnx.load(model, load_external_data=False).graph.input
+    return any(dim.dim_param for each in inputs for dim in each.type.tensor_type.shape.dim)
+
+
+def with_signature(file: Path, source: Exported) -> bytes:
+    """For some models onnx2tf writes none."""
+    model = flatbuffer_utils.read_model(str(file))
+    if model.signatureDefs:
+        return file.read_bytes()
+    graph = model.subgraphs[0]
+    inputs, outputs = (
+        [schema.TensorMapT(*pair) for pair in zip(names, tensors, strict=True)]
+        for names, tensors in [(source.inputs, graph.inputs), (source.expected, graph.outputs)]
+    )
+    model.signatureDefs = [schema.SignatureDefT(inputs, outputs, "serving_default")]
+    return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+
 def convert_with_onnx2tf(source: Exported) -> bytes:
-    """With the source's input layout, as liteconv keeps it."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # It overwrites the model that it is given.
-        for file in source.folder.glob(source.model.name + "*"):
-            shutil.copy(file, folder)
-        np.save(folder / ONNX2TF_SAMPLES, np.full((20, 128, 128, 3), 0.5, np.float32))
-        flags = ["-osd", "-n", "-ois", *size_flags(source, ":")]
-        if images := [key for key, x in source.inputs.items() if x.ndim > 2]:
-            flags += ["-k", *images]
-        ONNX2TF.run("-m", "onnx2tf", "-i", source.model.name, "-o", "out", *flags, cwd=folder)
-        return (folder / "out" / f"{source.model.stem}_float32.tflite").read_bytes()
+        output = Path(name) / "out"
+        command = prepare_onnx2tf(source, Path(name), output)
+        subprocess.run(list(map(str, command)), cwd=name, capture_output=True, check=True)
+        return with_signature(output / f"{source.model.stem}_float32.tflite", source)
 
 
 PEER = Peer("onnx2tf", convert_with_onnx2tf)
@@ -139,12 +177,12 @@ ENTRIES = [
     *both_exporters("bert_4_layers", "bert", "4", 16),
     Entry(PRETRAINED_RESNET18.name, PRETRAINED_RESNET18, PEER, budget={"transposes": 1}),
     Entry(MINILM.name, MINILM, PEER, flags=fixed_shapes),
+    Entry(WHISPER.name, WHISPER, PEER),
     # onnx2tf changes the layout of these models' outputs, or takes very long.
     *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
     *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
     *both_exporters("swin_t", "torchvision", "swin_t", None, None),
     Entry(DISTILGPT2.name, DISTILGPT2, flags=fixed_shapes),
-    Entry(WHISPER.name, WHISPER),
     Entry(DETR.name, DETR, flags=fixed_shapes),
     with_free_sizes(MINILM, tokens, (3, 17), (2, 1)),
     with_free_sizes(DISTILGPT2, tokens, (1, 1), (3, 19)),

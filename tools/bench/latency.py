@@ -1,0 +1,115 @@
+"""How fast LiteRT runs the zoo's models, on one thread with XNNPACK, beside the peers' versions."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import geometric_mean, median
+from subprocess import CalledProcessError
+from typing import NamedTuple
+
+from harness import Arrays, Converted
+
+from zoo.catalogue import select
+from zoo.entry import Entry, largest_error
+
+ROW = "{:<28} {:<12} {:>12} {:>10} {:>6}"
+# As our time over the peer's.
+WORST_RATIO = 1.03
+WORST_TRANSFORMER_MEAN = 0.9
+
+ROUNDS, ROUNDS_IF_SLOWER = 3, 12
+MIN_RUNS, ROUND_SECONDS = 3, 0.25
+
+
+class Times(NamedTuple):
+    ours: float
+    peers: float
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.peers
+
+
+class Result(NamedTuple):
+    name: str
+    ratio: float
+    is_transformer: bool
+
+
+def timer(model: Converted, inputs: Arrays) -> Callable[[], float]:
+    """Loads the model, and returns a function that gives the CPU time of one invoke()."""
+    interpreter = model.interpreter()
+    details = interpreter.get_signature_runner().get_input_details()
+    for name, value in inputs.items():
+        interpreter.resize_tensor_input(details[name]["index"], value.shape)
+    interpreter.allocate_tensors()
+
+    def run() -> float:
+        for name, value in inputs.items():  # A run may reuse the inputs' memory.
+            interpreter.set_tensor(details[name]["index"], value)
+        start = time.thread_time()
+        interpreter.invoke()
+        return time.thread_time() - start
+
+    return run
+
+
+def one_round(ours: Converted, peers: Converted, inputs: Arrays, *, peer_first: bool) -> Times:
+    """The fastest of runs that take turns, so that other load meets both alike."""
+    order = -1 if peer_first else 1
+    timers = [timer(model, inputs) for model in (ours, peers)[::order]]
+    runs: list[list[float]] = []
+    end = time.thread_time() + ROUND_SECONDS
+    while len(runs) < MIN_RUNS or time.thread_time() < end:
+        runs.append([run() for run in timers])
+    return Times(*[min(times) for times in zip(*runs, strict=True)][::order])
+
+
+def compare(ours: Converted, peers: Converted, inputs: Arrays) -> Times:
+    """The median round. Each loads both anew, since where memory lands is worth a few percent."""
+    rounds: list[Times] = []
+    while len(rounds) < ROUNDS or (
+        len(rounds) < ROUNDS_IF_SLOWER and median(each.ratio for each in rounds) > WORST_RATIO
+    ):
+        rounds.append(one_round(ours, peers, inputs, peer_first=len(rounds) % 2 == 1))
+    return sorted(rounds, key=lambda each: each.ratio)[len(rounds) // 2]
+
+
+def compared(entry: Entry) -> Iterator[Result]:
+    """Prints the entry's row, and yields it if the peer's version gives the right answers."""
+    if entry.peer is None:
+        return
+    source = entry.source.exported()
+    try:
+        peers = Converted(entry.peer.converted(source))
+        works = largest_error(peers, source) <= entry.tolerance
+    except (CalledProcessError, RuntimeError, ValueError):
+        works = False
+    if not works:
+        print(ROW.format(entry.name, entry.peer.name, "", "fails", ""), flush=True)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        ours = entry.converted(Path(folder))
+        times, ops = compare(ours, peers, source.inputs), ours.ops()
+    figures = f"{times.ours * 1e3:.3f}", f"{times.peers * 1e3:.3f}", f"{times.ratio:.2f}"
+    print(ROW.format(entry.name, entry.peer.name, *figures), flush=True)
+    # Of the zoo's models, only those with attention multiply two activations.
+    yield Result(entry.name, times.ratio, is_transformer="BATCH_MATMUL" in ops)
+
+
+def report(names: list[str]) -> list[str]:
+    """Prints a table for the models or families in `names`, or all, and returns the shortfalls."""
+    print(ROW.format("model", "peer", "liteconv, ms", "peer, ms", "ratio"))
+    results = [result for entry in select(names or ["*"]) for result in compared(entry)]
+    shortfalls = [
+        f"{each.name} runs {each.ratio - 1:.1%} slower than the peer's version"
+        for each in results
+        if each.ratio > WORST_RATIO
+    ]
+    if transformers := [each for each in results if each.is_transformer]:
+        mean = geometric_mean(each.ratio for each in transformers)
+        print(f"Geometric mean of {', '.join(each.name for each in transformers)}: {mean:.3f}")
+        if mean > WORST_TRANSFORMER_MEAN:
+            shortfalls.append(f"the transformers take {mean:.1%} of their peers' time")
+    return shortfalls
