@@ -109,8 +109,10 @@ absl::Status ValidateOptions(const ConvertOptions& options) {
 
 PassOptions ToPassOptions(const ConvertOptions& options) {
   List<std::string> disabled_rules = options.disabled_rules;
-  // The fused kernel would keep its weights as floats.
-  if (options.quantize.mode != QuantizeMode::kNone) disabled_rules.emplace_back("fuse-lstm");
+  if (options.quantize.mode != QuantizeMode::kNone) {
+    // The fused kernel would keep its weights as floats, and partial sums would be rounded.
+    disabled_rules.insert(disabled_rules.end(), {"fuse-lstm", "split-depthwise"});
+  }
   return {
       .disabled_rules = disabled_rules,
       .channels_last = options.channels_last,
