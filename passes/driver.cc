@@ -14,13 +14,28 @@ namespace {
 constexpr int64_t kRewritesPerNode = 200;
 constexpr int64_t kSpareRewrites = 100'000;
 
-// Stricter than compatibility: a 1 in place of a dynamic size is the mark of a lost broadcast.
-bool CanStandFor(const Type& replacement, const Type& original) {
-  if (!AreCompatible(replacement, original)) return false;
-  for (int64_t axis = 0; axis < original.rank(); ++axis) {
-    if (replacement.shape[axis] == 1 && original.shape[axis] != 1) return false;
+// A 1 in place of a dynamic size would broadcast where the original does not.
+bool GainsUnitSize(const Type& replacement, const Type& original) {
+  for (int64_t axis = 0; axis < std::min(replacement.rank(), original.rank()); ++axis) {
+    if (replacement.shape[axis] == 1 && original.shape[axis] != 1) return true;
   }
-  return true;
+  return false;
+}
+
+// Stricter than compatibility: a new 1 is the mark of a lost broadcast.
+bool CanStandFor(const Type& replacement, const Type& original) {
+  return AreCompatible(replacement, original) && !GainsUnitSize(replacement, original);
+}
+
+// It is no mistake in a branch or a loop, which may turn out to yield a 1 when it is built again.
+Rewrite UnlessSizeBecomesOne(const Node& node, Rewrite rewrite) {
+  if (rewrite.declined() || node.attrs().subgraphs().empty()) return rewrite;
+  for (const Value result : node.results()) {
+    if (GainsUnitSize(rewrite.replacement()[result.index()].type(), result.type())) {
+      return Decline("a dynamic size would become 1");
+    }
+  }
+  return rewrite;
 }
 
 using RulesByRoot = absl::flat_hash_map<const Op*, List<const Rule*>>;
@@ -74,7 +89,8 @@ class Driver {
   template <typename Apply>
   bool Try(std::string_view name, Node& node, const Apply& apply) {
     const int64_t first_new = graph_.id_limit();
-    const Rewrite rewrite = InContext([&] { return Describe(node); }, [&] { return apply(node); });
+    const Rewrite rewrite = InContext([&] { return Describe(node); },
+                                      [&] { return UnlessSizeBecomesOne(node, apply(node)); });
     if (!rewrite.declined()) {
       Check(name, node, rewrite.replacement());
       Replace(node, rewrite.replacement());

@@ -59,7 +59,8 @@ List<Pass> MakePasses(const Platform& platform) {
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
                    AttentionRules() + NarrowingRules()},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
-                       TypeRules() + RankRules(platform) + ReshapeRules()},
+                       TypeRules() + RankRules(platform) + DepthwiseRules(platform) + EmptyRules() +
+                       ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},
       {"move-transposes:no-fold", move(Direction::kTowardsEnd)},

@@ -2,7 +2,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/ops/elementwise.h"
-#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/sizes.h"
@@ -23,13 +22,12 @@ List<char> KnownEarly(const Graph& graph) {
   return is_known;
 }
 
-// Kernels that take their result's shape as an operand allocate it by themselves.
-bool MayBeEmptyAndUnallocated(Value value) {
-  const Node& node = value.node();
-  const bool is_in_arena = node.op().Has(kElementwise) || node.Is(ops::kGather) ||
-                           node.Is(ops::kGatherNd) || node.Is(ops::kConcat) ||
-                           node.Is(ops::kTranspose);
-  return !is_in_arena &&
+// The Python interpreter cannot return an empty tensor that points to memory, as the results of
+// many kernels do. That of a CONCATENATION of one part does not.
+bool NeedsEmptyCopy(Value value) {
+  using enum DType;
+  const List<DType> joinable = {kBool, kI8, kU8, kI16, kI32, kU32, kI64, kF32};
+  return joinable.Contains(value.dtype()) &&
          SymbolsOf(value.shape()).Any([](Dim symbol) { return symbol.lowest() == 0; });
 }
 
@@ -50,8 +48,7 @@ void SeparateOutputs(Graph& graph, Storage& storage, bool is_subgraph) {
       // IF and WHILE free such a result twice. The runtime computes no CAST early.
       Require(!is_text, "a branch or a loop yields constant strings, which the runtime mishandles");
       copy(ops::kCast, {kDType(value.dtype())});
-    } else if (!is_subgraph && !is_text && MayBeEmptyAndUnallocated(value)) {
-      // The Python interpreter cannot return an empty tensor that has no memory.
+    } else if (!is_subgraph && NeedsEmptyCopy(value)) {
       copy(ops::kConcat, {kAxis(0)});
     } else if (!taken.insert(value).second || value.DefinedBy(ops::kInput) || value.constant()) {
       // Each output needs a tensor of its own, to carry its name.

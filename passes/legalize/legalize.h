@@ -8,6 +8,10 @@
 
 namespace liteconv {
 
+// Windows too large for the fast depthwise kernels.
+Rules DepthwiseRules(const Platform& platform);
+// Layers whose operands may have no elements.
+Rules EmptyRules();
 // Ops that have no kernel.
 Rules ExpansionRules();
 // Loops that the runtime would take for something else.

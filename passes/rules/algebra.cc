@@ -6,6 +6,7 @@
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/reduction.h"
 #include "passes/match.h"
 #include "passes/rules/rules.h"
 
@@ -184,6 +185,21 @@ Rewrite MergeCasts(const Node& outer) {
   return Cast(x, last);
 }
 
+// cast_i32(arg_max_i64(x)) -> arg_max_i32(x), and the same for other ops that give positions
+Rewrite NarrowPositions(const Node& cast) {
+  const Node& source = cast.operand(0).node();
+  const bool gives_positions =
+      source.Is(ops::kArgMax) || source.Is(ops::kArgMin) || source.Is(ops::kIota);
+  if (!gives_positions || source.type().dtype != DType::kI64) {
+    return Decline("the operand is no position in i64");
+  }
+  if (!source.result().HasOneUse()) return Decline("the positions would be found twice");
+  const Value narrow = source.Is(ops::kIota)
+                           ? Iota(cast.graph(), DType::kI32, source.shape()[0])
+                           : ArgReduce(source.op(), source.operand(0), source[kAxis], DType::kI32);
+  return Cast(narrow, cast.type().dtype);
+}
+
 Rewrite SimplifySelect(const Node& select) {
   const Value condition = select.operand(0);
   if (const std::optional<double> known = SplatOf(condition)) {
@@ -256,6 +272,7 @@ Rules AlgebraRules() {
       {"bound-with-clamp", {&kMax, &kMin}, BoundWithClamp},
       {"merge-clamps", {&kClamp}, MergeClamps},
       {"merge-casts", {&kCast}, MergeCasts},
+      {"narrow-positions", {&kCast}, NarrowPositions},
       {"simplify-select", {&kSelect}, SimplifySelect},
       {"reuse-index-clamp", {&kAnd}, ReuseIndexClamp},
       {"invert-equality", {&kNot}, InvertEquality},

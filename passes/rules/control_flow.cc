@@ -24,15 +24,7 @@ Ints UsedResults(const Node& node) {
 Rewrite Replacing(const Node& node, const Ints& positions, const Values& values) {
   Values all =
       node.results().Map([](Value result) { return Filled(result.graph(), result.type(), 0); });
-  for (int64_t i = 0; i < positions.size(); ++i) {
-    // Its users may rely on broadcasting not to happen there.
-    const Dims& declared = node.result(positions[i]).shape();
-    for (int64_t axis = 0; axis < declared.size(); ++axis) {
-      if (values[i].dim(axis) == 1 && declared[axis] != 1)
-        return Decline("a dynamic size would become 1");
-    }
-    all[positions[i]] = values[i];
-  }
+  for (int64_t i = 0; i < positions.size(); ++i) all[positions[i]] = values[i];
   return Rewrite(all);
 }
 

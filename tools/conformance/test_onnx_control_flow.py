@@ -350,3 +350,13 @@ def test_malformed(message, tmp_path):
     net = Net()
     x, _, _ = net.input(3), net.feed(np.array(2)), net.feed(TRUE)
     assert refusal(net, tmp_path, MALFORMED[message](net, x)).count(message) == 1
+
+
+def test_loop_whose_dynamic_size_turns_out_to_be_one(tmp_path):
+    def step(body, index, going, state):
+        start = body.Unsqueeze(body.Min(body.Cast(index, to=6), np.int32(0)), [0])
+        return [going, body.Tanh(body.Slice(state, start, body.Add(start, np.int32(1))))]
+
+    net = Net()
+    body = net.body(step, "int64", "bool", "float[?,5]")
+    net.check(tmp_path, net.Loop(2, True, net.input(1, 5), body=body))

@@ -43,3 +43,25 @@ def test_sizes_from_values(name, declared, tmp_path):
     x, vector = net.input(2, 3, 4, declared=declared), net.feed(np.array(first))
     y = build(net, x, vector)
     net.check_calls(tmp_path, [y, net.Shape(y)], *({vector: each} for each in others))
+
+
+LAYERS = {
+    "conv": lambda net, x: net.conv(x, 3, 2),
+    "transposed_conv": lambda net, x: net.ConvTranspose(x, net.weights(3, 2, 2, 2), strides=[2, 2]),
+    "max_pool": lambda net, x: net.MaxPool(x, kernel_shape=[2, 2]),
+    "average_pool": lambda net, x: net.AveragePool(x, kernel_shape=[2, 2]),
+    "resize": lambda net, x: net.Resize(x, None, np.float32([1, 1, 2, 2]), mode="linear"),
+    "dense": lambda net, x: net.MatMul(net.Transpose(x, perm=[1, 0, 2, 3]), net.weights(4, 2)),
+    "product": lambda net, x: net.MatMul(x, x),
+    "reverse": lambda net, x: net.Slice(x, [-1], [-MOST], [1], [-1]),
+    "broadcast": lambda net, x: net.Add(net.Concat(*[net.Unsqueeze(x, [0])] * 2, axis=0), x),
+    "cast": lambda net, x: net.Cast(x, to=6),
+}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_layer_on_no_rows(layer, tmp_path):
+    net = Net()
+    rows = net.Slice(net.input(2, 3, 4, 4), [0], net.feed(np.array([2])))
+    y = LAYERS[layer](net, rows)
+    net.check_calls(tmp_path, [y, net.Identity(y)], {"x1": [0]})

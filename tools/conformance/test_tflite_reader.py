@@ -9,8 +9,9 @@ import pytest
 import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 from harness import OP_TOLERANCE, Converted, RefusedError, assert_matches, convert, liteconv
+from random_graphs import onnx_backend
+from random_graphs.generator import generate
 from saved_models import random, save_functions
-from test_random_graphs import Generator
 
 IMAGE = [2, 8, 8, 4]
 
@@ -231,11 +232,12 @@ def test_buffers_at_file_offsets(old, tmp_path):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_our_own_files(seed, tmp_path):
-    generator = Generator(seed, tmp_path)
-    old = Converted(convert(generator.generate(), tmp_path).path.rename(tmp_path / "old.tflite"))
+    program = generate("onnx", seed)
+    source = onnx_backend.write(program, tmp_path)
+    old = Converted(convert(source.path, tmp_path).path.rename(tmp_path / "old.tflite"))
     new = convert(old.path, tmp_path)
     assert new.interface() == old.interface()
-    assert_same(old, new, generator.net.sample)
+    assert_same(old, new, dict(zip(source.input_names, program.samples()[0], strict=True)))
 
 
 def test_all_unsupported_ops_are_named(old, tmp_path):

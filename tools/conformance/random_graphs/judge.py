@@ -1,0 +1,64 @@
+"""Converts a program, and holds the result on LiteRT against the source framework."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from harness import OP_TOLERANCE, RefusedError, assert_matches, convert
+
+from random_graphs.conditioning import outputs_of
+from random_graphs.program import Program
+from random_graphs.source import Source
+
+# A graph is "unjudged" if its framework cannot run it, or disagrees with NumPy.
+OUTCOMES = ("passed", "refused", "failed", "unjudged")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: str
+    message: str = ""
+
+
+def write(source_format: str, program: Program, folder: Path) -> Source:
+    """Imports only the framework that it needs."""
+    source: Source = import_module(f"random_graphs.{source_format}_backend").write(program, folder)
+    return source
+
+
+def _require_agreement(program: Program, source: Source) -> None:
+    for tracked, expected in zip(outputs_of(program), source.expected, strict=True):
+        for name, ours, theirs in zip(source.output_names, tracked, expected, strict=True):
+            assert_matches(np.asarray(theirs), ours, OP_TOLERANCE, f"{name} against NumPy")
+
+
+def _check(program: Program, source: Source, folder: Path) -> None:
+    converted = convert(source.path, folder, source.flags + program.flags)
+    assert converted.interface() == (source.input_names, source.output_names)
+    samples = list(zip(program.samples(), source.expected, strict=True))
+    for xnnpack in (False, True):
+        # One interpreter, which is resized for the second sample and back again.
+        runner = converted.interpreter(xnnpack=xnnpack).get_signature_runner()
+        for call, (inputs, expected) in enumerate(samples + samples[:1]):
+            actual = runner(**dict(zip(source.input_names, inputs, strict=True)))
+            for name, wanted in zip(source.output_names, expected, strict=True):
+                assert_matches(actual[name], wanted, OP_TOLERANCE, f"{name} ({xnnpack=}, {call=})")
+
+
+def judge(source_format: str, program: Program, folder: Path) -> Verdict:
+    try:
+        source = write(source_format, program, folder)
+    except Exception as error:
+        return Verdict("unjudged", f"{type(error).__name__}: {error}")
+    try:
+        _check(program, source, folder)
+    except RefusedError as refusal:
+        return Verdict("refused", str(refusal).replace(f"{folder}/", ""))
+    except (AssertionError, RuntimeError, ValueError) as failure:
+        try:
+            _require_agreement(program, source)
+        except AssertionError as disagreement:
+            return Verdict("unjudged", str(disagreement))
+        return Verdict("failed", str(failure))
+    return Verdict("passed")
