@@ -10,6 +10,7 @@
 #include "converter/support/output_file.h"
 #include "converter/support/scratch_folder.h"
 #include "converter/tflite/c_array.h"
+#include "ir/allowance.h"
 #include "ir/text/printer.h"
 #include "passes/pipeline.h"
 
@@ -74,6 +75,7 @@ absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::
   status.Update(CheckNames(passes, PassNames(), "--passes", "pass"));
   if (!status.ok()) return status;
   return Guarded(source, [&] {
+    Allowance allowance;
     const Module module = ImportSource(source, options);
     RunOnModule(module, passes, ToPassOptions(options));
     return Print(module);

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "ir/allowance.h"
 #include "ir/limits.h"
 
 namespace liteconv {
 
 Ints Range(int64_t begin, int64_t end) {
+  const int64_t count = std::clamp<int64_t>(end - begin, 0, limits::kElements);
+  Allowance::RequireRoomFor(count * 8);
   Ints range;
-  range.reserve(std::max<int64_t>(end - begin, 0));
+  range.reserve(count);
   for (int64_t i = begin; i < end; ++i) range.push_back(i);
   return range;
 }

@@ -1,8 +1,8 @@
 #include "ir/build.h"
 
 #include "ir/axes.h"
+#include "ir/fold_cost.h"
 #include "ir/fold_dims.h"
-#include "ir/limits.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
 #include "ir/ops/sizes.h"
@@ -10,31 +10,13 @@
 namespace liteconv {
 namespace {
 
-// Folding may not spell out a constant that is far larger than what the source holds.
-bool IsSmallEnough(const Node& node, const List<Tensor>& operands) {
-  if (node.op().Has(kView)) return true;
-  int64_t stored = 0;
-  int64_t walked = 0;
-  Dims computed;
-  for (const Tensor& operand : operands) {
-    const Tensor compact = operand.Compact();
-    stored += compact.count();
-    walked = std::max(walked, operand.count());
-    if (node.op().Has(kElementwise)) computed = BroadcastShapes(computed, ToDims(compact.sizes()));
-  }
-  const int64_t work = node.op().Has(kElementwise)
-                           ? ElementCount(Sizes(computed))
-                           : std::max(walked, ElementCount(Sizes(node.shape())));
-  return work <= std::max(stored, limits::kFoldedElements);
-}
-
 Values FoldConstants(const Node& node) {
   if (!node.operands().All([](Value value) { return value.constant() != nullptr; }) ||
       !node.attrs().is_static() || !IsStatic(node.shape())) {
     return {};
   }
   const List<Tensor> operands = node.operands().Map([](Value value) { return *value.constant(); });
-  if (!IsSmallEnough(node, operands)) return {};
+  if (!CanAffordFolding(node, operands)) return {};
   return node.op().Evaluate(operands, node.attrs()).Map([&](const Tensor& tensor) {
     return Constant(node.graph(), tensor);
   });

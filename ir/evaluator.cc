@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/sizes.h"
@@ -85,6 +86,7 @@ List<Tensor> EvaluateSubgraph(const Graph& graph, const List<Tensor>& inputs, co
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed) {
   // The standard fixes this engine's numbers, but not those of its distributions.
   std::mt19937_64 engine(seed);
+  Allowance::SpendOnTable(ElementCount(sizes));
   List<double> values(ElementCount(sizes));
   for (double& value : values) {
     const double unit = static_cast<double>(engine() >> 11U) * 0x1p-53;

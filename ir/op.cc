@@ -1,5 +1,6 @@
 #include "ir/op.h"
 
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/limits.h"
 
@@ -36,6 +37,9 @@ List<Tensor> Op::Evaluate(const List<Tensor>& tensors, const Attrs& attrs,
   if (Has(kSizedByValues)) return evaluate({{tensors, attrs}, types[0].dtype, {}, size_of});
   const Ints sizes = Sizes(types[0].shape);
   if (types.size() == 1 && ElementCount(sizes) == 0) return {Tensor(types[0].dtype, sizes, {})};
+  // Elementwise ops leave a broadcast as it is.
+  if (!Has(kView) && !Has(kElementwise))
+    Allowance::RequireRoomFor(ElementCount(sizes) * ByteWidth(types[0].dtype));
   return evaluate({{tensors, attrs}, types[0].dtype, sizes, size_of});
 }
 

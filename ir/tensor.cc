@@ -3,22 +3,17 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/elements.h"
-#include "ir/limits.h"
 #include "ir/strided.h"
 
 namespace liteconv {
 namespace {
 
-void RequireHeld(int64_t bytes) {
-  Require(bytes <= limits::kHeldBytes, "a constant of ", bytes, " bytes is over the limit of ",
-          limits::kHeldBytes, " that liteconv holds in memory");
-}
-
 template <typename Fill>
 Bytes NewBytes(int64_t size, const Fill& fill) {
-  RequireHeld(size);
+  Allowance::RequireRoomFor(size);
   // NOLINTNEXTLINE(*-avoid-c-arrays): a vector would first fill the buffer with zeros.
   const std::shared_ptr<std::byte[]> buffer(new std::byte[size]);
   fill(buffer.get());
@@ -181,7 +176,7 @@ void Tensor::CopyTo(std::byte* out) const {
 
 template <typename Wide>
 List<Wide> Tensor::values() const {
-  RequireHeld(count() * static_cast<int64_t>(sizeof(Wide)));
+  Allowance::RequireRoomFor(count() * static_cast<int64_t>(sizeof(Wide)));
   List<Wide> values(count());
   LoadElements(dtype_, bytes().data(), count(), values.data());
   return values;

@@ -6,6 +6,7 @@
 #include "converter/check/litert.h"
 #include "converter/stages.h"
 #include "converter/tflite/reader.h"
+#include "ir/allowance.h"
 #include "ir/axes.h"
 
 namespace liteconv {
@@ -61,7 +62,10 @@ const tflite::SignatureSummary& TfliteRunner::Signature(const std::string& key) 
 
 const Graph* TfliteRunner::GraphOf(const tflite::SignatureSummary& signature) {
   try {
-    if (module_.empty()) module_ = tflite::Import(path_, {});
+    if (module_.empty()) {
+      Allowance allowance;
+      module_ = tflite::Import(path_, {});
+    }
   } catch (const Refusal&) {
     if (litert_library_.empty()) throw;
     return nullptr;

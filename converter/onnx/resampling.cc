@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/limits.h"
 #include "ir/ops/contraction.h"
@@ -91,6 +92,7 @@ Value AsMatrix(const Taps& taps, const Stretch& stretch) {
   const Ints positions = taps.positions.constant()->values<int64_t>();
   const List<double> weights = taps.weights.constant()->values<double>();
   const int64_t count = taps.weights.dim(1).size();
+  Allowance::SpendOnTable(ElementCount(sizes));
   List<double> matrix(ElementCount(sizes), 0);
   for (int64_t i = 0; i < weights.size(); ++i) {
     matrix[i / count * sizes[1] + positions[i]] += weights[i];

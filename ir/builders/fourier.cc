@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "ir/allowance.h"
 #include "ir/axes.h"
 #include "ir/limits.h"
 #include "ir/ops/contraction.h"
@@ -27,6 +28,7 @@ Value WithLength(Value x, int64_t axis, Dim length) {
 Complex Roots(Graph& graph, int64_t rows, int64_t columns, int64_t period, double sign) {
   Require(rows * columns <= limits::kFoldedElements, "a transform of length ", period,
           " needs too large a basis; pad the signal to a length that has small factors");
+  Allowance::SpendOnTable(2 * rows * columns);
   List<double> cosines;
   List<double> sines;
   for (int64_t i = 0; i < rows * columns; ++i) {
