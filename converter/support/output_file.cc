@@ -9,6 +9,7 @@
 #include <random>
 #include <utility>
 
+#include "converter/support/scratch_folder.h"
 #include "ir/refusal.h"
 
 namespace liteconv {
@@ -19,6 +20,7 @@ std::atomic<const char*> unfinished = nullptr;
 
 void RemoveUnfinishedAndDie(int signal) {
   if (const char* path = unfinished.load()) unlink(path);
+  RemoveScratchFolders();
   static_cast<void>(std::signal(signal, SIG_DFL));
   static_cast<void>(std::raise(signal));
 }

@@ -19,4 +19,7 @@ class ScratchFolder {
   std::string path_;
 };
 
+// For a signal handler, after which no destructor will run.
+void RemoveScratchFolders();
+
 }  // namespace liteconv
