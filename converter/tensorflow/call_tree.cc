@@ -72,7 +72,8 @@ CallTree::CallTree(const ProtoFile& file, const proto::GraphDef& graph)
   for (const proto::FunctionDef& function : graph.library().function()) {
     functions_.emplace(function.signature().name(), &function);
   }
-  frames_.push_back({bodies_.try_emplace(nullptr, graph.node(), nullptr).first->second});
+  // Each Body is made first: Abseil's maps do not survive a constructor that refuses.
+  frames_.push_back({bodies_.try_emplace(nullptr, Body(graph.node(), nullptr)).first->second});
 }
 
 const Frame* CallTree::Open(Site caller, const std::string& function_name) {
@@ -87,7 +88,7 @@ const Frame* CallTree::Open(Site caller, const std::string& function_name) {
   Require(id_limit_ < limits::kNodes, "with its functions inlined, the graph is over the limit of ",
           limits::kNodes, " nodes");
   if (!bodies_.contains(function)) {
-    bodies_.try_emplace(function, file_.Complete(*function).node_def(), function);
+    bodies_.try_emplace(function, Body(file_.Complete(*function).node_def(), function));
   }
   const Body& body = bodies_.at(function);
   frames_.push_back({body, caller, caller.frame->depth + 1, id_limit_});

@@ -94,6 +94,23 @@ def test_cycle(fails):
     assert '"hen"' in message or '"egg"' in message
 
 
+NODE = 'name: "x" op: "Placeholder"'
+CALL = """
+    node { name: "y" op: "f" }
+    library { function { signature { name: "f" output_arg { name: "r" type: DT_FLOAT } }
+                         ret { key: "r" value: "x:output:0" } %s } }
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"node {{ {NODE} }}" * 2, CALL % (f"node_def {{ {NODE} }}" * 2)],
+    ids=["graph", "function"],
+)
+def test_two_nodes_of_one_name(text, fails):
+    assert 'two nodes are named "x"' in fails(text.encode())
+
+
 def test_all_unsupported_ops_are_listed_with_their_nodes(fails):
     with tf.Graph().as_default() as graph:
         x = v1.placeholder(tf.float32, [3, 3], "x")
