@@ -29,3 +29,14 @@ def liteconv_test(name, deps, **kwargs):
         deps = deps + ["@liteconv_system//:gtest"],
         **kwargs
     )
+
+def liteconv_fuzzer(name, linkopts, **kwargs):
+    """A libFuzzer program of every source file in the package. It needs --config=fuzz."""
+    native.cc_binary(
+        name = name,
+        srcs = native.glob(["*.cc", "*.h"]),
+        copts = _COPTS,
+        linkopts = linkopts + ["-fsanitize=fuzzer"],
+        tags = ["manual"],
+        **kwargs
+    )

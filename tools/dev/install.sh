@@ -25,7 +25,8 @@ install_packages() {
 install_build_packages() { install_packages $(grep -v '^#' "$ROOT/tools/packages.txt"); }
 
 install_check_packages() {
-  install_packages ca-certificates clang-format-16 clang-tidy-16 git graphviz python3-venv
+  install_packages ca-certificates clang-format-16 clang-tidy-16 git graphviz \
+    libclang-rt-16-dev python3-venv
   [[ -x $BUILDIFIER ]] || command -v go >/dev/null || install_packages golang-go
 }
 

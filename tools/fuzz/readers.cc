@@ -1,0 +1,150 @@
+#include "tools/fuzz/readers.h"
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "converter/convert.h"
+#include "converter/inspect/inspect.h"
+#include "converter/numpy/npz.h"
+#include "converter/numpy/samples.h"
+#include "converter/source/wire.h"
+#include "converter/status.h"
+#include "converter/support/scratch_folder.h"
+#include "converter/tensorflow/checkpoint.h"
+#include "converter/tensorflow/crc32c.h"
+#include "ir/text/parser.h"
+
+namespace liteconv::fuzz {
+namespace {
+
+constexpr std::string_view kIndex = "variables/variables.index";
+constexpr std::string_view kShard = "variables/variables.data-00000-of-00001";
+
+std::string ScratchFile(std::string_view name) {
+  static const ScratchFolder kFolder;
+  return kFolder.File(name);
+}
+
+std::string Save(std::string_view name, std::string_view content) {
+  const std::filesystem::path path = ScratchFile(name);
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream(path, std::ios::binary) << content;
+  return path;
+}
+
+void RequireSuccessOrRefusal(const absl::Status& status) {
+  const bool is_refusal = absl::IsFailedPrecondition(status) &&
+                          status.message().find("internal error") == absl::string_view::npos;
+  if (status.ok() || is_refusal) return;
+  std::cerr << "SUMMARY: " << status.message() << '\n';
+  std::abort();
+}
+
+// The input's length picks the options, so that a finding is an ordinary model file.
+ConvertOptions OptionsFor(std::string_view input) {
+  constexpr size_t kChoices = 10;
+  switch (input.size() % kChoices) {
+    case 1:
+      return {.platform = {.target = Target::kMicro}};
+    case 2:
+      return {.platform = {.target = Target::kGpu}};
+    case 3:
+      return {.channels_last = true};
+    case 4:
+      return {.quantize = {.mode = QuantizeMode::kDynamic}};
+    case 5:
+      return {.quantize = {.mode = QuantizeMode::kFloat16}};
+    default:
+      return {};
+  }
+}
+
+void ConvertModel(std::string_view input) {
+  RequireSuccessOrRefusal(
+      Convert(Save("model", input), ScratchFile("model.tflite"), OptionsFor(input)).status());
+}
+
+// seeds.py appends a SavedModel's checkpoint to its graph, as fields that the schema lacks.
+void ConvertTensorFlow(std::string_view input) {
+  constexpr int kIndexField = 1000;
+  constexpr int kShardField = 1001;
+  std::filesystem::remove_all(ScratchFile("variables"));
+  WireReader fields(input);
+  while (const std::optional<WireField> field = fields.Next()) {
+    if (field->IsDelimited(kIndexField)) Save(kIndex, field->payload);
+    if (field->IsDelimited(kShardField)) Save(kShard, field->payload);
+  }
+  ConvertModel(input);
+}
+
+void InspectAndConvertTflite(std::string_view input) {
+  RequireSuccessOrRefusal(Inspect(Save("model", input), {}).status());
+  ConvertModel(input);
+}
+
+// Mends the checksums of a table of one data block, or no mutation would get past them.
+std::string WithRightChecksums(std::string table) {
+  constexpr int kFooterBytes = 48;
+  constexpr size_t kTrailerBytes = 5;
+  if (table.size() < kFooterBytes) return table;
+  google::protobuf::io::CodedInputStream footer(
+      reinterpret_cast<const uint8_t*>(&table[table.size() - kFooterBytes]), kFooterBytes);
+  std::array<uint32_t, 4> numbers{};
+  for (uint32_t& number : numbers) footer.ReadVarint32(&number);
+  const auto mend = [&](size_t offset, uint32_t size) {
+    if (offset + size + kTrailerBytes > table.size()) return;
+    const uint32_t crc = tensorflow::Crc32c(std::string_view(table).substr(offset, size + 1));
+    const uint32_t masked = std::rotr(crc, 15) + 0xA282EAD8;
+    std::memcpy(&table[offset + size + 1], &masked, sizeof masked);
+  };
+  mend(0, numbers[0] - kTrailerBytes);
+  mend(numbers[0], numbers[1]);
+  mend(numbers[2], numbers[3]);
+  return table;
+}
+
+// The input is the index. The seeds' tensors are zeros, and have one letter for a name.
+void ReadCheckpoint(std::string_view input) {
+  Save(kIndex, WithRightChecksums(std::string(input)));
+  Save(kShard, std::string(4096, '\0'));
+  for (const char* key : {"a", "b", "c"}) {
+    RequireSuccessOrRefusal(
+        RunGuarded("", [&] { tensorflow::Checkpoint(ScratchFile("")).Read(key).Splat(); }));
+  }
+}
+
+void ReadSamples(std::string_view input) {
+  static const Module kModule = Parse("graph g {\n input x: f32[N,3]\n output y = x\n}\n");
+  RequireSuccessOrRefusal(RunGuarded("", [&] {
+    const List<NamedTensor> arrays = ReadArrays(Save("arrays", input));
+    WriteArrays(ScratchFile("copy.npz"), arrays);
+    ToSamples(arrays, kModule[0]->inputs(), /*finite_only=*/true);
+  }));
+}
+
+constexpr std::array<Reader, 7> kReaders = {{
+    {"tensorflow", true, ConvertTensorFlow},
+    {"onnx", true, ConvertModel},
+    {"hlo", true, ConvertModel},
+    {"checkpoint", false, ReadCheckpoint},
+    {"numpy", false, ReadSamples},
+    {"tflite", false, InspectAndConvertTflite},
+    {"text", false, ConvertModel},
+}};
+
+}  // namespace
+
+const Reader* FindReader(std::string_view name) {
+  for (const Reader& reader : kReaders) {
+    if (reader.name == name) return &reader;
+  }
+  return nullptr;
+}
+
+}  // namespace liteconv::fuzz
