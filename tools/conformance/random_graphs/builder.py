@@ -96,7 +96,8 @@ class Builder:
 
     def input(self, sizes: Sequence[Sequence[int]], dtype: Any) -> Node:
         """`sizes` has each axis's size in each sample."""
-        require(self.depth == 0)
+        # The size of an input is at least 1.
+        require(self.depth == 0 and all(map(all, sizes)))
         arrays = [self.array([each[i] for each in sizes], dtype) for i in range(self.samples)]
         self.inputs.append(Node("input", probes=[Probe(each, each) for each in arrays]))
         self.values.append(self.inputs[-1])
