@@ -70,7 +70,9 @@ def _checked(node: Node, clean: Array, noisy: Array) -> Probe:
         return Probe(clean, clean)
     if node.op not in EXACT_OPS:
         noise = _NOISE[node.style % 1000 :][: clean.size].reshape(clean.shape)
-        noisy = np.asarray(noisy + noise * max(1, high, -low))
+        noise = noise * max(1, high, -low)
+        # Errors that cancel would make the value look exact.
+        noisy = np.where(noisy + noise == clean, noisy, noisy + noise)
     probe = Probe(clean, noisy)
     require(_error(probe) <= LARGEST_ERROR * (high - low))
     return probe
