@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from zoo.entry import CACHE
-
 from bench import conversion, latency
+from zoo.entry import CACHE
 
 PARTS: dict[str, Callable[[Path], Iterable[str]]] = {
     "peers": conversion.against_peers,

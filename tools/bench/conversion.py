@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import BINARY, MODEL_TOLERANCE, Converted, relative_error
-from zoo.entry import Exported, Source
-from zoo.families import keras, pytorch
 
 from bench.processes import Command, fastest
 from bench.synthetic import MIB, chain, dense_stack
+from zoo.entry import Exported, Source
+from zoo.families import keras, pytorch
 
 RUNS = 7
 TENSORFLOW_SCRIPT = """

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 from harness import Arrays
 from onnx import TensorProto, helper, numpy_helper
+
 from zoo.entry import Source
 
 WIDTH = 4096
