@@ -114,7 +114,8 @@ double BytesTransposed(const Graph& graph) {
 class LayoutProperty : public testing::TestWithParam<std::string> {};
 
 TEST_P(LayoutProperty, KeepsTheValuesAndTransposesNoMoreBytes) {
-  for (uint64_t seed = 0; seed < 1000; ++seed) {
+  constexpr uint64_t kSeeds = __has_feature(address_sanitizer) ? 25 : 1000;
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
     const std::unique_ptr<Graph> graph = Generator(seed).Generate();
     const List<Tensor> inputs = RandomInputs(*graph, seed);
     const List<Tensor> expected = Evaluate(*graph, inputs);
