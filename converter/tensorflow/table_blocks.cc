@@ -1,6 +1,7 @@
 #include "converter/tensorflow/table_blocks.h"
 
 #include <google/protobuf/io/coded_stream.h>
+#include <snappy.h>
 
 #include <cstring>
 
@@ -28,12 +29,31 @@ std::string_view Take(std::string_view& bytes, uint64_t size) {
   return front;
 }
 
+struct Block {
+  std::string_view bytes;
+  // By early releases of TensorFlow, with Snappy.
+  bool is_compressed;
+};
+
 // A handle is an offset and a size. The byte after the block tells its compression.
-std::string_view TakeBlock(std::string_view& handle, std::string_view table) {
+Block TakeBlock(std::string_view& handle, std::string_view table) {
   Take(table, TakeVarint(handle));
-  const std::string_view block = Take(table, TakeVarint(handle));
-  RequireSound(table.starts_with('\0'));
-  return block;
+  const std::string_view bytes = Take(table, TakeVarint(handle));
+  if (table.starts_with('\0')) return {bytes, false};
+  // Three bytes of Snappy stand for 64 at most.
+  constexpr size_t kGreatestRatio = 22;
+  size_t size = 0;
+  RequireSound(table.starts_with('\1') &&
+               snappy::GetUncompressedLength(bytes.data(), bytes.size(), &size) &&
+               size <= bytes.size() * kGreatestRatio);
+  return {bytes, true};
+}
+
+std::string ContentOf(const Block& block) {
+  if (!block.is_compressed) return std::string(block.bytes);
+  std::string content;
+  RequireSound(snappy::Uncompress(block.bytes.data(), block.bytes.size(), &content));
+  return content;
 }
 
 // A block ends with the offsets at which reading may start, and their count.
@@ -54,7 +74,8 @@ void RequirePlausibleBlocks(std::string_view table) {
   std::string_view footer = table.substr(table.size() - kFooterBytes);
   TakeBlock(footer, table);
   // The second block holds the handles of all others.
-  for (std::string_view rows = Rows(TakeBlock(footer, table)); !rows.empty();) {
+  const std::string index = ContentOf(TakeBlock(footer, table));
+  for (std::string_view rows = Rows(index); !rows.empty();) {
     TakeVarint(rows);
     const uint64_t key_size = TakeVarint(rows);
     const uint64_t handle_size = TakeVarint(rows);

@@ -5,7 +5,7 @@
 
 namespace liteconv::tensorflow {
 
-// Refuses a table unless each block lies within it and, as TensorFlow writes it, is not compressed.
+// Refuses a table unless each block lies within it and, if compressed, claims a possible size.
 void RequirePlausibleBlocks(std::string_view table);
 
 }  // namespace liteconv::tensorflow
