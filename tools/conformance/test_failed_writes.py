@@ -1,7 +1,6 @@
 """A full disk, an unwritable folder or an interrupt leaves the older output, and nothing else."""
 
 import os
-import resource
 import signal
 import subprocess
 
@@ -21,7 +20,7 @@ def folder(tmp_path):
     assert (folder / "older").read_bytes() == b"older"
 
 
-def start(folder, command, *flags, size=2000, **options):
+def start(folder, command, *flags, size=2000, wrapper=()):
     """Runs a command on a dense layer of `size` inputs and outputs."""
     (folder.parent / "model.txt").write_text(f"""graph g {{
         input x: f32[{size}]
@@ -30,12 +29,11 @@ def start(folder, command, *flags, size=2000, **options):
     }}""")
     np.save(folder.parent / "x.npy", np.ones(size, np.float32))
     return subprocess.Popen(
-        [BINARY, command, "../model.txt", *flags, "-o", "older"],
+        [*wrapper, BINARY, command, "../model.txt", *flags, "-o", "older"],
         cwd=folder,
         env={**os.environ, "TMPDIR": str(folder)},
         stderr=subprocess.PIPE,
         text=True,
-        **options,
     )
 
 
@@ -44,7 +42,7 @@ def test_no_room(command, folder):
     process = start(
         folder,
         *command.split(),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        wrapper=["prlimit", "--fsize=4096"],
     )
     message = process.communicate()[1]
     assert process.returncode == 1
@@ -72,7 +70,7 @@ def test_interrupt_in_mid_write(interrupt, flags, folder):
         "convert",
         *flags,
         size=16000,
-        preexec_fn=lambda: signal.signal(interrupt, signal.SIG_DFL),
+        wrapper=["env", "--default-signal"],
     )
     while not any(folder.rglob(".liteconv-*")):
         assert process.poll() is None, process.communicate()

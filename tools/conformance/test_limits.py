@@ -1,6 +1,5 @@
 """A small file that asks for too much is refused, or converts, in little time and memory."""
 
-import resource
 import subprocess
 
 import numpy as np
@@ -8,16 +7,12 @@ import onnx
 import pytest
 from harness import BINARY
 
-CAPS = {resource.RLIMIT_AS: 1536 << 20, resource.RLIMIT_CPU: 30, resource.RLIMIT_FSIZE: 1 << 30}
+CAPS = [f"--as={1536 << 20}", "--cpu=30", f"--fsize={1 << 30}"]
 
 
 def capped(*arguments):
-    def set_caps():
-        for which, most in CAPS.items():
-            resource.setrlimit(which, (most, most))
-
-    command = [BINARY, *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=set_caps)
+    command = ["prlimit", *CAPS, BINARY, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode in (0, 1), f"ended with {result.returncode}: {result.stderr}"
     assert "not enough memory" not in result.stdout + result.stderr
     assert "internal error" not in result.stdout + result.stderr
