@@ -65,8 +65,9 @@ List<RowWise> RowWiseRegion(Value last, int64_t last_axis) {
     }
   };
   add_use(last, last_axis);
-  for (int64_t next = 0; next < region.size(); ++next) {
-    const RowWise user = region[next];
+  // The region grows meanwhile.
+  for (int64_t next = 0; next < region.size();) {
+    const RowWise user = region[next++];
     for (int64_t i = 0; i < user.operand_axes.size(); ++i) {
       add_use(user.node->operand(i), user.operand_axes[i]);
     }

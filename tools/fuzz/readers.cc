@@ -99,7 +99,7 @@ std::string WithRightChecksums(std::string table) {
   for (uint32_t& number : numbers) footer.ReadVarint32(&number);
   const auto mend = [&](size_t offset, uint32_t size) {
     if (offset + size + kTrailerBytes > table.size()) return;
-    const uint32_t crc = tensorflow::Crc32c(std::string_view(table).substr(offset, size + 1));
+    const uint32_t crc = tensorflow::Crc32c(std::string_view{table}.substr(offset, size + 1));
     const uint32_t masked = std::rotr(crc, 15) + 0xA282EAD8;
     std::memcpy(&table[offset + size + 1], &masked, sizeof masked);
   };
