@@ -100,6 +100,8 @@ absl::Status ValidateOptions(const ConvertOptions& options) {
     return absl::InvalidArgumentError(
         "--target micro runs no hybrid or float16 model; use --quantize int8 or int16x8");
   }
+  // Listing the names builds every table of rules.
+  if (options.disabled_rules.empty() && options.print_after.empty()) return absl::OkStatus();
   absl::Status status = CheckNames(options.disabled_rules, RuleNames(), "--disable", "rule");
   status.Update(CheckNames(options.print_after,
                            PassNames() + List<std::string>{"import", "quantize", "all"},
@@ -108,13 +110,8 @@ absl::Status ValidateOptions(const ConvertOptions& options) {
 }
 
 PassOptions ToPassOptions(const ConvertOptions& options) {
-  List<std::string> disabled_rules = options.disabled_rules;
-  if (options.quantize.mode != QuantizeMode::kNone) {
-    // The fused kernel would keep its weights as floats, and partial sums would be rounded.
-    disabled_rules.insert(disabled_rules.end(), {"fuse-lstm", "split-depthwise"});
-  }
   return {
-      .disabled_rules = disabled_rules,
+      .disabled_rules = options.disabled_rules,
       .channels_last = options.channels_last,
       .platform = options.platform,
       .after_pass =
@@ -125,6 +122,7 @@ PassOptions ToPassOptions(const ConvertOptions& options) {
               return;
             *options.log << "// after " << pass << '\n' << Print(graph, {.most_elements = 16});
           },
+      .will_quantize = options.quantize.mode != QuantizeMode::kNone,
   };
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int64_t kRewritesPerNode = 200;
 constexpr int64_t kSpareRewrites = 100'000;
+constexpr int64_t kFewUses = 8;
 
 // A 1 in place of a dynamic size would broadcast where the original does not.
 bool GainsUnitSize(const Type& replacement, const Type& original) {
@@ -47,12 +48,12 @@ class Driver {
   Driver(Graph& graph, const Graph& whole, const RulesByRoot& rules, const PassOptions& options)
       : graph_(graph), whole_(whole), options_(options), rules_(rules) {}
 
-  void Run() {
+  bool Run() {
     graph_.EraseUnused();
     rewrites_left_ = graph_.id_limit() * kRewritesPerNode + kSpareRewrites;
     // A change only requeues its neighbours, and patterns reach further: sweep until none applies.
-    do {
-      changed_ = false;
+    for (int64_t before = -1; before != changes_;) {
+      before = changes_;
       const List<Node*> order = graph_.InOrder();
       for (Node* node : std::views::reverse(order)) Push(*node);
       while (!stack_.empty()) {
@@ -61,7 +62,8 @@ class Driver {
         queued_[node.id()] = 0;
         if (!node.is_erased()) Visit(node);
       }
-    } while (changed_);
+    }
+    return changes_ > 0;
   }
 
  private:
@@ -70,11 +72,16 @@ class Driver {
     if (std::exchange(queued_[node.id()], 1) == 0) stack_.push_back(&node);
   }
 
+  bool IsQueued(const Node& node) const {
+    return node.id() < queued_.size() && queued_[node.id()] != 0;
+  }
+
   void Visit(Node& node) {
     if (node.Is(ops::kInput) || node.Is(ops::kOutput)) return;
     if (node.is_unused()) return Erase(node);
     for (const Subgraph& subgraph : node.attrs().subgraphs()) {
-      if (finished_.insert(subgraph).second) Driver(*subgraph, whole_, rules_, options_).Run();
+      const bool is_new = finished_.insert(subgraph).second;
+      if (is_new && Driver(*subgraph, whole_, rules_, options_).Run()) ++changes_;
     }
     graph_.set_origin(node.name());
     if (Try("fold", node, [](const Node& each) { return Rewrite(Fold(each)); })) return;
@@ -120,7 +127,7 @@ class Driver {
   }
 
   void Replace(Node& node, const Values& replacement) {
-    changed_ = true;
+    ++changes_;
     for (const Value result : node.results()) {
       for (const Use use : result.uses()) Push(*use.user);
       graph_.ReplaceUses(result, replacement[result.index()]);
@@ -143,14 +150,24 @@ class Driver {
     }
   }
 
-  // An earlier node that computes the same. Stale entries simply fail the comparison.
+  // A node that was visited and computes the same.
   const Node* FindTwin(Node& node) {
+    const auto is_twin = [&](const Node* other) {
+      return other != &node && other->Is(node.op()) && other->operands() == node.operands() &&
+             other->attrs() == node.attrs();
+    };
+    // It would use every operand too, and a short list of uses is nearer than the table.
+    for (const Value operand : node.operands()) {
+      if (operand.uses().size() > kFewUses) continue;
+      for (const Use use : operand.uses()) {
+        if (is_twin(use.user) && !IsQueued(*use.user)) return use.user;
+      }
+      return nullptr;
+    }
+    // Stale entries simply fail the comparison.
     const std::vector<Value>& operands = node.operands();
     Node*& known = seen_[absl::HashOf(&node.op(), operands, node.attrs().Hash())];
-    if (known != nullptr && known != &node && known->Is(node.op()) &&
-        known->operands() == node.operands() && known->attrs() == node.attrs()) {
-      return known;
-    }
+    if (known != nullptr && is_twin(known)) return known;
     known = &node;
     return nullptr;
   }
@@ -164,7 +181,7 @@ class Driver {
   List<Node*> stack_;
   List<char> queued_;
   int64_t rewrites_left_ = 0;
-  bool changed_ = false;
+  int64_t changes_ = 0;
 };
 // NOLINTEND(misc-no-recursion)
 
@@ -174,13 +191,13 @@ List<const Op*> OpsWith(Trait trait) {
   return AllOps().Filter([&](const Op* op) { return op->Has(trait); });
 }
 
-void ApplyRules(Graph& graph, const Rules& rules, const PassOptions& options) {
+bool ApplyRules(Graph& graph, const Rules& rules, const PassOptions& options) {
   RulesByRoot by_root;
   for (const Rule& rule : rules) {
     if (!options.IsEnabled(rule.name)) continue;
     for (const Op* root : rule.roots) by_root[root].push_back(&rule);
   }
-  Driver(graph, graph, by_root, options).Run();
+  return Driver(graph, graph, by_root, options).Run();
 }
 
 }  // namespace liteconv

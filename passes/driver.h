@@ -7,7 +7,7 @@
 
 namespace liteconv {
 
-// Refuses if a rule changes a type or if the rules do not converge.
-void ApplyRules(Graph& graph, const Rules& rules, const PassOptions& options);
+// Refuses if a rule changes a type or if the rules do not converge. False if nothing changed.
+bool ApplyRules(Graph& graph, const Rules& rules, const PassOptions& options);
 
 }  // namespace liteconv

@@ -14,53 +14,70 @@ namespace {
 struct Pass {
   std::string name;
   Rules rules;
-  // For a pass that is more than its rules applied until none does.
-  std::function<void(Graph&, const Rules&, const PassOptions&)> run = ApplyRules;
+  // For a pass that is more than its rules applied until none does. False if nothing changed.
+  std::function<bool(Graph&, const Rules&, const PassOptions&)> run = ApplyRules;
 };
 
-void OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options) {
+bool OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options) {
   // Each round lowers the cost, and real models need two or three.
   constexpr int kMostRounds = 16;
   const Rules cleanup = ReshapeRules() + TransposeRules();
+
+  bool changed = false;
   const auto choose = [&] {
     for (int round = 0; round < kMostRounds; ++round) {
       if (!options.IsEnabled(kChooseLayouts)) return;
-      bool changed = false;
-      for (Graph* each : WithSubgraphs(graph)) changed = ChooseLayouts(*each) || changed;
-      if (!changed) return;
+      bool flipped = false;
+      for (Graph* each : WithSubgraphs(graph)) flipped |= ChooseLayouts(*each);
+      if (!flipped) return;
+      changed = true;
       if (options.after_rule) options.after_rule(kChooseLayouts, graph);
       ApplyRules(graph, cleanup, options);
     }
   };
-  ApplyRules(graph, cleanup + AbsorbTransposeRules(), options);
+  changed |= ApplyRules(graph, cleanup + AbsorbTransposeRules(), options);
   choose();
   // Sinking what is left lets the ops after a convolution fuse into it.
-  ApplyRules(graph, rules, options);
+  changed |= ApplyRules(graph, rules, options);
   choose();
+  return changed;
 }
 
-List<Pass> MakePasses(const Platform& platform) {
+bool ChannelsLast(Graph& graph, const Rules& /*rules*/, const PassOptions& /*options*/) {
+  MakeInterfaceChannelsLast(graph);
+  return true;
+}
+
+bool Float32(Graph& graph, const Rules& /*rules*/, const PassOptions& /*options*/) {
+  ComputeInFloat32(graph, true);
+  return true;
+}
+
+List<Pass> MakePasses(const PassOptions& options) {
+  const Platform& platform = options.platform;
+  // The fused LSTM would keep its weights as floats, and partial sums would be rounded.
+  const auto in_float = [&](const Rules& rules) { return options.will_quantize ? Rules() : rules; };
   const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
                          ReshapeRules() + TransposeRules() + ControlFlowRules(platform);
   const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules() +
-                      CounterRules() + HoistingRules() + LstmRules(platform);
+                      CounterRules() + HoistingRules() + in_float(LstmRules(platform));
   const Rules absorb = AbsorbTransposeRules();
   const auto move = [&](Direction direction) {
     return ReshapeRules() + TransposeRules() + MoveTransposeRules(direction, false);
   };
   return {
-      {"channels-last", {}, [](Graph& graph, auto&, auto&) { MakeInterfaceChannelsLast(graph); }},
-      {"float32", {}, [](Graph& graph, auto&, auto&) { ComputeInFloat32(graph, true); }},
+      {"channels-last", {}, ChannelsLast},
+      {"float32", {}, Float32},
       {"simplify", simplify},
       {"raise", simplify + raise},
       {"lower", simplify + ContractionRules() + LowerWindowRules()},
       {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
        OptimizeLayout},
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
-                   AttentionRules() + NarrowingRules()},
+                   AttentionRules() + NarrowingRules() + ShuffleRules() + UnpackingRules(platform)},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
-                       TypeRules() + RankRules(platform) + DepthwiseRules(platform) + EmptyRules() +
-                       ReshapeRules()},
+                       TypeRules() + RankRules(platform) + in_float(DepthwiseRules(platform)) +
+                       EmptyRules() + ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},
       {"move-transposes:no-fold", move(Direction::kTowardsEnd)},
@@ -71,7 +88,7 @@ List<Pass> MakePasses(const Platform& platform) {
 }
 
 // With every rule, since such a platform lacks everything.
-List<Pass> AllPasses() { return MakePasses({.runtime = Release{0, 0}}); }
+List<Pass> AllPasses() { return MakePasses({.platform = {.runtime = Release{0, 0}}}); }
 
 }  // namespace
 
@@ -81,13 +98,16 @@ List<std::string> DefaultPipeline(const PassOptions& options) {
 }
 
 void RunPasses(Graph& graph, const List<std::string>& names, const PassOptions& options) {
-  const List<Pass> passes = MakePasses(options.platform);
+  const List<Pass> passes = MakePasses(options);
+  bool is_verified = false;
   for (const std::string& name : names) {
     const int64_t index = passes.Map([](const Pass& pass) { return pass.name; }).IndexOf(name);
     if (index < 0) Refuse("there is no pass ", Quote(name), Suggestion(name, PassNames()));
     const Pass& pass = passes[index];
-    pass.run(graph, pass.rules, options);
-    InContext([&] { return Cat("internal error after pass ", name); }, [&] { Verify(graph); });
+    if (pass.run(graph, pass.rules, options) || !is_verified) {
+      InContext([&] { return Cat("internal error after pass ", name); }, [&] { Verify(graph); });
+      is_verified = true;
+    }
     if (options.after_pass) options.after_pass(name, graph);
   }
 }

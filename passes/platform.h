@@ -23,6 +23,10 @@ std::optional<Release> ParseRelease(std::string_view text);
 
 enum class Target { kCpu, kGpu, kMicro };
 
+// The most operands that XNNPACK concatenates, and the most parts that it splits into.
+inline constexpr int kMostConcatenated = 5;
+inline constexpr int kMostSplitParts = 4;
+
 // What some platforms lack, and liteconv can do without.
 enum class Feature {
   kAdjoints,

@@ -22,6 +22,43 @@ Value Real(const Stretch& stretch, Dim size) {
   return DimScalar(stretch.scale.graph(), DType::kF32, size);
 }
 
+// A number as a float, and what rounding to that float lost.
+struct Precise {
+  Value rounded, lost;
+};
+
+Precise PreciseSum(Value a, Value b) {
+  const Value sum = a + b;
+  const Value taken = sum - a;
+  return {sum, (a - (sum - taken)) + (b - taken)};
+}
+
+Precise PreciseQuotient(Value a, Value b) {
+  // Halves of twelve bits multiply without rounding.
+  const auto halves = [](Value x) {
+    const Value spread = x * 4097;
+    const Value high = spread - (spread - x);
+    return Values{high, x - high};
+  };
+  const Value quotient = a / b;
+  const Values divisor = halves(b);
+  Value rest = a;
+  for (const Value half : halves(quotient)) rest = rest - half * divisor[0] - half * divisor[1];
+  return {quotient, rest / b};
+}
+
+// ONNX Runtime computes these in double. Centring makes ties common, so picking the same neighbours
+// takes that precision, for which the runtime has no kernels.
+Value SymmetricSources(const Method& method, const Stretch& stretch, Value i) {
+  const Value input = Real(stretch, stretch.input);
+  const Value offset = input / 2 * (1 - Real(stretch, stretch.output) / (stretch.scale * input));
+  if (method.mode != "nearest") return (i + 0.5) / stretch.scale - 0.5 + offset;
+  const Precise quotient = PreciseQuotient(i + 0.5, stretch.scale);
+  const Precise shift = PreciseSum(offset, Scalar(offset, -0.5));
+  const Precise sum = PreciseSum(quotient.rounded, shift.rounded);
+  return sum.rounded + (sum.lost + shift.lost + quotient.lost);
+}
+
 // Where each output position lies in the input. In float and in the order of ONNX Runtime, whose
 // rounding decides between two neighbours.
 Value Sources(const Method& method, const Stretch& stretch) {
@@ -41,11 +78,10 @@ Value Sources(const Method& method, const Stretch& stretch) {
     return unless_single(stretch.start * last + i * (stretch.end - stretch.start) * last / steps,
                          (stretch.start + stretch.end) * last / 2);
   }
-  const Value centres = (i + 0.5) / stretch.scale - 0.5;
-  if (coordinates == "half_pixel_symmetric" && !stretch.is_exact) {
-    const Value input = Real(stretch, stretch.input);
-    return centres + input / 2 * (1 - Real(stretch, stretch.output) / (stretch.scale * input));
+  if (coordinates == "half_pixel_symmetric" && (!stretch.is_exact || method.mode == "nearest")) {
+    return SymmetricSources(method, stretch, i);
   }
+  const Value centres = (i + 0.5) / stretch.scale - 0.5;
   return coordinates == "pytorch_half_pixel" ? unless_single(centres, Scalar(i, 0)) : centres;
 }
 

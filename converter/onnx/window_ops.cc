@@ -55,9 +55,8 @@ Ints FilterSizes(Operation& op) {
   return sizes;
 }
 
-// The IR tells the groups from the channels, so those cannot stay dynamic.
 Value InputWith(Operation& op, Dim channels, int64_t groups) {
-  return groups == 1 ? op[0] : Reshape(op[0], op[0].shape().With(1, channels));
+  return groups == 1 ? op[0] : WithChannels(op[0], 1, channels);
 }
 
 Value Convolution(Operation& op) {

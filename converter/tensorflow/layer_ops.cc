@@ -76,9 +76,10 @@ Value Convolution(Operation& op) { return Convolve(op, op[0], op[1]); }
 
 Value DepthwiseConvolution(Operation& op) {
   const Value filter = op[1];
-  Unify(filter.dim(2), op[0].dim(IsChannelsFirst(op) ? 1 : -1));
+  const int64_t axis = IsChannelsFirst(op) ? 1 : op[0].rank() - 1;
   return Convolve(
-      op, op[0], Reshape(filter, {filter.dim(0), filter.dim(1), 1, filter.dim(2) * filter.dim(3)}));
+      op, WithChannels(op[0], axis, filter.dim(2)),
+      Reshape(filter, {filter.dim(0), filter.dim(1), 1, filter.dim(2) * filter.dim(3)}));
 }
 
 // Has any number of batch axes.
@@ -111,7 +112,8 @@ Value TransposedConvolution(Operation& op) {
   const int64_t groups = FloorDiv(result.back(), forward.dim(-1)).size();
   Require(groups > 0 && MayEqual(forward.dim(0), x.dim(-1)),
           "its filter does not fit the channels");
-  return Transpose(ConvTranspose(x, SwapChannelRoles(forward, groups), {}, window),
+  const Value grouped = groups == 1 ? x : WithChannels(x, x.rank() - 1, forward.dim(0));
+  return Transpose(ConvTranspose(grouped, SwapChannelRoles(forward, groups), {}, window),
                    Inverse(layout));
 }
 

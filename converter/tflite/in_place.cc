@@ -31,8 +31,7 @@ bool MayOverwrite(const Kernel& kernel, Value input) {
 // SLICE is the copy that XNNPACK takes.
 Kernel Copy(Value value, Storage& storage) {
   constexpr int64_t kMostSliced = 5;
-  Node& copy = value.graph().Add(ops::kReshape, {value}, {kShape(value.shape())});
-  if (const std::optional<Grid> grid = GridIn(storage, value)) storage[copy.result()] = *grid;
+  const Node& copy = CopyOf(value, ops::kReshape, {kShape(value.shape())}, storage).node();
   if (value.rank() == 0) return MakeKernel(CAST, {value}, copy.result());
   if (value.rank() > kMostSliced) {
     return MakeKernel(CONCATENATION, {value}, copy.result(), fb::ConcatenationOptionsT());

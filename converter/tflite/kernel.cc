@@ -13,6 +13,12 @@ DType StoredType(Value value, const Storage& storage) {
   return found == storage.end() ? value.dtype() : found->second.dtype;
 }
 
+Value CopyOf(Value value, const Op& op, const Attrs& attrs, Storage& storage) {
+  const Value copy = value.graph().Add(op, {value}, attrs).result();
+  if (const std::optional<Grid> grid = GridIn(storage, value)) storage[copy] = *grid;
+  return copy;
+}
+
 int32_t Narrow(int64_t number) {
   Require(number >= INT32_MIN && number <= INT32_MAX, number, " does not fit the format's 32 bits");
   return static_cast<int32_t>(number);

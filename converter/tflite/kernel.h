@@ -36,6 +36,9 @@ inline Kernel MakeKernel(Builtin code, const Values& inputs, Value output) {
 // The element type that the file holds `value` in.
 DType StoredType(Value value, const Storage& storage);
 
+// A new value of `op` on `value`, which the file holds on the same grid.
+Value CopyOf(Value value, const Op& op, const Attrs& attrs, Storage& storage);
+
 // The format counts in 32 bits.
 int32_t Narrow(int64_t number);
 fb::TensorType ToTensorType(DType dtype);

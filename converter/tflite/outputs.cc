@@ -1,6 +1,7 @@
 #include "converter/tflite/outputs.h"
 
 #include "absl/container/flat_hash_set.h"
+#include "converter/tflite/kernel.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
@@ -39,9 +40,7 @@ void SeparateOutputs(Graph& graph, Storage& storage, bool is_subgraph) {
   for (Node* output : graph.outputs()) {
     const Value value = output->operand(0);
     const auto copy = [&](const Op& op, const Attrs& attrs) {
-      const Value result = graph.Add(op, {value}, attrs).result();
-      if (const std::optional<Grid> grid = GridIn(storage, value)) storage[result] = *grid;
-      graph.SetOperand(*output, 0, result);
+      graph.SetOperand(*output, 0, CopyOf(value, op, attrs, storage));
     };
     const bool is_text = value.dtype() == DType::kString;
     if (is_subgraph && is_known[value.node().id()] != 0) {

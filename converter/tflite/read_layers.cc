@@ -30,7 +30,7 @@ Value Bias(const Operation& op, int64_t index) {
 }
 
 template <typename Options>
-Value Convolve(const Operation& op, Value weights) {
+Value Convolve(const Operation& op, Value x, Value weights) {
   const auto options = op.Options<Options>();
   Ints strides = {options.stride_h, options.stride_w};
   Ints dilations = {options.dilation_h_factor, options.dilation_w_factor};
@@ -39,18 +39,24 @@ Value Convolve(const Operation& op, Value weights) {
     dilations = dilations.Inserting(0, options.dilation_d_factor);
   }
   const Window window =
-      PaddedWindow(op[0].shape(), options.padding, KernelSizes(weights), strides, dilations);
-  return Activate(Conv(op[0], weights, Bias(op, 2), window), options.fused_activation_function);
+      PaddedWindow(x.shape(), options.padding, KernelSizes(weights), strides, dilations);
+  return Activate(Conv(x, weights, Bias(op, 2), window), options.fused_activation_function);
 }
 
-Value Conv2D(const Operation& op) { return Convolve<fb::Conv2DOptions>(op, op[1]); }
+Value Conv2D(const Operation& op) { return Convolve<fb::Conv2DOptions>(op, op[0], op[1]); }
 
 Value DepthwiseConv2D(const Operation& op) {
-  return Convolve<fb::DepthwiseConv2DOptions>(op, Transpose(op[1], {3, 1, 2, 0}));
+  Value x = op[0];
+  if (!x.dim(-1).is_static()) {
+    const int64_t multiplier = op.Options<fb::DepthwiseConv2DOptions>().depth_multiplier;
+    Require(multiplier > 0, "neither its input nor its depth_multiplier tells its channels");
+    x = WithChannels(x, x.rank() - 1, FloorDiv(op[1].dim(-1), multiplier));
+  }
+  return Convolve<fb::DepthwiseConv2DOptions>(op, x, Transpose(op[1], {3, 1, 2, 0}));
 }
 
 Value Conv3D(const Operation& op) {
-  return Convolve<fb::Conv3DOptions>(op, Transpose(op[1], {4, 0, 1, 2, 3}));
+  return Convolve<fb::Conv3DOptions>(op, op[0], Transpose(op[1], {4, 0, 1, 2, 3}));
 }
 
 // It crops the start as the forward convolution would pad it, and the end to the given shape.

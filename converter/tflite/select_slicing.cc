@@ -6,12 +6,11 @@
 #include "ir/axes.h"
 #include "ir/ops/movement.h"
 #include "passes/match.h"
+#include "passes/platform.h"
 
 namespace liteconv::tflite {
 namespace {
 
-// The most outputs of a SPLIT that XNNPACK takes. It takes no SPLIT_V, but any number of slices.
-constexpr int64_t kMostDelegatedParts = 4;
 constexpr int64_t kMostSiblings = 4096;
 
 struct Parts {
@@ -77,7 +76,8 @@ std::optional<Kernel> SelectSplit(const Parts& parts) {
   const int32_t count = Narrow(sizes.size());
   const Value axis = IndexScalar(first, parts.axis);
   const bool is_even = sizes.AllAre(sizes[0]);
-  if (x.dtype() == DType::kI64 || (!is_even && count <= kMostDelegatedParts)) return std::nullopt;
+  // XNNPACK takes no SPLIT_V, but any number of slices.
+  if (x.dtype() == DType::kI64 || (!is_even && count <= kMostSplitParts)) return std::nullopt;
   Kernel kernel =
       is_even ? MakeKernel(Builtin::SPLIT, {axis, x}, {}, fb::SplitOptionsT{.num_splits = count})
               : MakeKernel(Builtin::SPLIT_V, {x, IndexVector(first, sizes), axis}, {},

@@ -162,6 +162,10 @@ Value ConvTranspose(Value x, Value weights, Value bias, const Window& window) {
                ConvAttrs(window));
 }
 
+Value WithChannels(Value x, int64_t axis, Dim channels) {
+  return Reshape(x, x.shape().With(axis, Unify(x.dim(axis), channels)));
+}
+
 Window ConvWindow(const Node& conv) { return WindowOf(conv.operand(1).shape(), conv.attrs()); }
 
 Attrs ConvAttrs(const Window& window) {

@@ -18,6 +18,10 @@ extern const Op kConvTranspose;
 Value Conv(Value x, Value weights, Value bias, const Window& window);
 Value ConvTranspose(Value x, Value weights, Value bias, const Window& window);
 
+// A convolution tells its groups from its input's channels, so with groups those cannot stay
+// dynamic.
+Value WithChannels(Value x, int64_t axis, Dim channels);
+
 Window ConvWindow(const Node& conv);
 Attrs ConvAttrs(const Window& window);
 int64_t Groups(const Node& conv);

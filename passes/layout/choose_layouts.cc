@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "ir/axes.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/movement.h"
@@ -94,9 +95,10 @@ class Choice {
     const bool moves = MovesData(type.shape, perm_);
     if (!moves && type.shape.Pick(perm_) == type.shape) return;
     Ints members;
+    Ints sides;
     const auto prefer = [&](Preference preference) {
       const int64_t side = preference == Preference::kFlip ? kFlipped : kStaying;
-      if (preference != Preference::kEither && !members.Contains(side)) members.push_back(side);
+      if (preference != Preference::kEither && !sides.Contains(side)) sides.push_back(side);
     };
     const bool is_inside = vertices_.contains(&value.node());
     if (is_inside) members.push_back(vertices_.at(&value.node()));
@@ -115,7 +117,7 @@ class Choice {
       }
     }
     if (!is_inside) prefer(OfProducer(value, type, moves));
-    groups_.push_back({members, moves ? type.EstimatedBytes() : kReshapeCost});
+    groups_.push_back({members + sides, moves ? type.EstimatedBytes() : kReshapeCost});
   }
 
   // Of the other end of a reshape, for a value whose transpose is a reshape too.
@@ -139,7 +141,7 @@ class Choice {
     if (is_shared) return Preference::kStay;
     // A transpose between two nodes of the region goes away only if just one of them flips.
     if (preference == Preference::kFlip && vertices_.contains(&chain.source.node()) &&
-        value.uses().Any([&](Use use) { return !pinned_.Contains(use.user); })) {
+        value.uses().Any([&](Use use) { return !pinned_.contains(use.user); })) {
       Pin(chain.source.node());
     }
     return preference;
@@ -180,8 +182,7 @@ class Choice {
   }
 
   void Pin(const Node& node) {
-    pinned_.push_back(&node);
-    cut_.AddGroup({vertices_.at(&node), kStaying}, INFINITY);
+    if (pinned_.insert(&node).second) cut_.AddGroup({vertices_.at(&node), kStaying}, INFINITY);
   }
 
   const Region& region_;
@@ -189,7 +190,7 @@ class Choice {
   MinCut cut_;
   absl::flat_hash_map<const Node*, int64_t> vertices_;
   List<Group> groups_;
-  List<const Node*> pinned_;
+  absl::flat_hash_set<const Node*> pinned_;
   List<char> flips_;
   double gain_ = 0;
 };
@@ -249,6 +250,8 @@ bool IsStale(const Region& region, int64_t first_new) {
 
 bool ChooseLayouts(Graph& graph) {
   const int64_t first_new = graph.id_limit();
+  // Only transposes and reshapes offer other layouts.
+  if (!Range(first_new).Any([&](int64_t id) { return Rearranges(graph.node(id)); })) return false;
   for (const Region& region : FindRegions(graph, IsFree)) {
     const List<Ints> candidates = Candidates(region);
     if (candidates.empty() || IsStale(region, first_new)) continue;

@@ -24,11 +24,12 @@ List<Region> FindRegions(const Graph& graph, bool (*belongs)(const Node&)) {
     return i;
   };
   absl::flat_hash_map<std::pair<Value, int64_t>, int64_t> first_toucher;
+  List<Values> first_touched(nodes.size());
   for (int64_t i = 0; i < nodes.size(); ++i) {
     for (const Value value : TouchedValues(*nodes[i])) {
-      const int64_t other =
-          first_toucher.try_emplace({value, nodes[i]->type().rank()}, i).first->second;
-      parents[root(i)] = root(other);
+      const auto [first, is_new] = first_toucher.try_emplace({value, nodes[i]->type().rank()}, i);
+      if (is_new) first_touched[i].push_back(value);
+      parents[root(i)] = root(first->second);
     }
   }
 
@@ -42,9 +43,7 @@ List<Region> FindRegions(const Graph& graph, bool (*belongs)(const Node&)) {
     }
     Region& region = regions[index];
     region.nodes.push_back(nodes[i]);
-    for (const Value value : TouchedValues(*nodes[i])) {
-      if (first_toucher.at({value, region.rank}) == i) region.values.push_back(value);
-    }
+    region.values = std::move(region.values) + first_touched[i];
   }
   return regions;
 }

@@ -5,13 +5,11 @@
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "passes/match.h"
+#include "passes/platform.h"
 #include "passes/rules/rules.h"
 
 namespace liteconv {
 namespace {
-
-// The most operands that XNNPACK concatenates.
-constexpr int64_t kMostConcatenated = 5;
 
 Rewrite MergeSlices(const Node& outer) {
   const Node* inner = SoleUseOf(outer.operand(0), ops::kSlice);

@@ -1,6 +1,7 @@
 // The families of rules, one file each. pipeline.cc combines them into passes.
 #pragma once
 
+#include "passes/platform.h"
 #include "passes/rule.h"
 
 namespace liteconv {
@@ -31,5 +32,7 @@ Rules AttentionRules();
 Rules FusionRules();
 Rules NarrowingRules();
 Rules ReshapeMotionRules();
+Rules ShuffleRules();
+Rules UnpackingRules(const Platform& platform);
 
 }  // namespace liteconv

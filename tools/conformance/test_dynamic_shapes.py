@@ -134,9 +134,20 @@ def test_resize_to_the_size_of_another_tensor(coordinates, tmp_path):
 def test_resize_by_scales(coordinates, scales, tmp_path):
     net = FreeNet()
     x, scales = net.free(IMAGE), np.float32([1, 1, *scales])
-    # Centring puts positions exactly on whole numbers, where rounding noise decides floor and ceil.
-    tried = methods(coordinates)[2 if coordinates == "half_pixel_symmetric" else 0 :]
-    net.check(tmp_path, *(net.Resize(x, None, scales, **each) for each in tried))
+    net.check(tmp_path, *(net.Resize(x, None, scales, **each) for each in methods(coordinates)))
+
+
+@pytest.mark.parametrize("is_free", [False, True])
+@pytest.mark.parametrize("scale", [0.3, 0.7, 0.9, 1.2, 1.5, 2.6])
+def test_centred_resize_breaks_ties_as_onnx_runtime_does(scale, is_free, tmp_path):
+    net = Net()
+    results = []
+    for size in 10, 15, 37, 101, 250, 641:
+        x = net.input(1, 1, 1, size, declared=[1, 1, 1, f"w{size}" if is_free else size])
+        for method in methods("half_pixel_symmetric")[:4]:
+            results.append(net.Resize(x, None, np.float32([1, 1, 1, scale]), **method))
+            results.append(net.Resize(x, None, None, [1, 1, 1, int(size * scale)], **method))
+    net.check(tmp_path, *results)
 
 
 @pytest.mark.parametrize("policy", ["not_larger", "not_smaller"])
@@ -322,6 +333,17 @@ def test_tensorflow_image_op(name, tmp_path):
     function = TENSORFLOW_OPS[name]
     converted = Case(function, floats(None, None, None, 4)).convert(tmp_path)
     check_images(converted, lambda x: function(tf.constant(x)))
+
+
+@pytest.mark.parametrize("multiplier", [1, 2])
+def test_a_depthwise_filter_fixes_free_channels(multiplier, tmp_path):
+    def function(x):
+        return tf.nn.depthwise_conv2d(x, weights(3, 1, 4, multiplier), [1] * 4, "VALID")
+
+    converted = Case(function, floats(None, None, None, None)).convert(tmp_path)
+    check_images(converted, lambda x: function(tf.constant(x)))
+    # As a CONV_2D with groups, XNNPACK would fail to prepare it at some sizes.
+    assert converted.ops()["DEPTHWISE_CONV_2D"] == 1
 
 
 def check_keras(image, result, folder):

@@ -116,3 +116,14 @@ def test_attention_needs_four_transposes(tmp_path):
     parts = [net.MatMul(x, net.weights(12, 12)) for _ in range(3)]
     y = net.MatMul(net.Attention(*parts, q_num_heads=3, kv_num_heads=3), net.weights(12, 12))
     assert net.check(tmp_path, y).ops()["TRANSPOSE"] <= 4
+
+
+@pytest.mark.parametrize("batch", [1, 2, "batch"])
+def test_fused_attention_is_split_where_xnnpack_can(batch, tmp_path):
+    net = Net(opset=23)
+    size = 1 if batch == 1 else 2
+    fused = net.MatMul(net.input(size, 5, 8, declared=[batch, 5, 8]), net.weights(8, 24))
+    heads = net.Transpose(net.Reshape(fused, [-1, 5, 3, 2, 4]), perm=[2, 0, 3, 1, 4])
+    parts = [net.Gather(heads, i) for i in range(3)]
+    ops = net.check(tmp_path, net.Attention(*parts)).ops()
+    assert ops["UNPACK" if batch == "batch" else "SPLIT"] == ops["TRANSPOSE"] == 1
