@@ -39,15 +39,24 @@ class Sweeper {
     total_ -= mappings_.extract(mapping).mapped();
   }
 
+  void SweepNow() {
+    const std::lock_guard lock(mutex_);
+    if (thread_.joinable()) Sweep();
+  }
+
  private:
+  void Sweep() {
+    if (ResidentFileBytes() <= kMostResident) return;
+    for (const auto& [mapping, size] : mappings_) madvise(mapping, size, MADV_DONTNEED);
+  }
+
   void Watch(const std::stop_token& stop) {
     constexpr std::chrono::milliseconds kPause{4};
     std::unique_lock lock(mutex_);
     std::condition_variable_any stopped;
     while (!stop.stop_requested()) {
       stopped.wait_for(lock, stop, kPause, [] { return false; });
-      if (ResidentFileBytes() <= kMostResident) continue;
-      for (const auto& [mapping, size] : mappings_) madvise(mapping, size, MADV_DONTNEED);
+      Sweep();
     }
   }
 
@@ -74,5 +83,7 @@ std::shared_ptr<void> KeepFewPagesResident(void* mapping, int64_t size) {
   sweeper->Add(mapping, size);
   return {mapping, [sweeper](void* start) { sweeper->Remove(start); }};
 }
+
+void GiveBackPagesNow() { SharedSweeper()->SweepNow(); }
 
 }  // namespace liteconv

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "converter/source/resident_pages.h"
 #include "converter/support/parallel.h"
 #include "converter/support/progress.h"
 #include "converter/tflite/string_buffer.h"
@@ -24,9 +25,52 @@ constexpr int64_t kBeginningElements = 64;
 // large blocks are quicker than many that fit the cache.
 List<Tensor> BlocksOf(const Tensor& tensor) {
   constexpr int64_t kMostBytesResident = 96 << 20;
-  constexpr int64_t kSweeps = 64;
+  constexpr int64_t kSweeps = 32;
   const bool is_swept = !tensor.is_plain() && tensor.byte_size() > kMostBytesResident;
   return tensor.Blocks(is_swept ? tensor.byte_size() / kSweeps : kBlockBytes);
+}
+
+// A block of a weight of over 256 MiB is copied in bands of columns, each of which lies in a part
+// of the source.
+void CopyBlock(const Tensor& block, std::byte* out) {
+  constexpr int64_t kMostBytesAtOnce = 8 << 20;
+  constexpr int64_t kBands = 16;
+  const Ints sizes = block.sizes().Filter([](int64_t size) { return size > 1; });
+  if (block.byte_size() <= kMostBytesAtOnce || sizes.size() < 2) return block.CopyTo(out);
+  const Tensor rows = block.Reshaped(sizes);
+  const int64_t row_bytes = block.byte_size() / sizes[0];
+  const int64_t width = (sizes[1] + kBands - 1) / kBands;
+  for (int64_t column = 0; column < sizes[1]; column += width) {
+    const Bytes band =
+        rows.Sliced(Ints(sizes.size(), 0).With(1, column),
+                    sizes.With(1, std::min(width, sizes[1] - column)), Ints(sizes.size(), 1))
+            .bytes();
+    const int64_t run = band.size() / sizes[0];
+    for (int64_t row = 0; row < sizes[0]; ++row) {
+      std::memcpy(out + row * row_bytes + column * (row_bytes / sizes[1]), band.data() + row * run,
+                  run);
+    }
+    GiveBackPagesNow();
+  }
+}
+
+std::string SpeltOut(const Tensor& block) {
+  std::string bytes(block.byte_size(), 0);
+  CopyBlock(block, reinterpret_cast<std::byte*>(bytes.data()));
+  return bytes;
+}
+
+// Of two tensors of one size, never holding more than a block of each.
+bool HaveEqualBytes(const Tensor& a, const Tensor& b) {
+  const List<Tensor> others = BlocksOf(b);
+  int64_t next = 0;
+  std::string ahead;
+  return BlocksOf(a).All([&](const Tensor& block) {
+    while (std::ssize(ahead) < block.byte_size()) ahead += SpeltOut(others[next++]);
+    const bool is_equal = ahead.starts_with(SpeltOut(block));
+    ahead.erase(0, block.byte_size());
+    return is_equal;
+  });
 }
 
 struct Piece {
@@ -53,7 +97,7 @@ void WriteStretch(const OutputFile& file, const Stretch& stretch) {
   for (const auto& [offset, block] : stretch.pieces) {
     const int64_t position = offset - stretch.begin;
     std::memset(staging.data() + filled, 0, position - filled);
-    block.CopyTo(reinterpret_cast<std::byte*>(staging.data() + position));
+    CopyBlock(block, reinterpret_cast<std::byte*>(staging.data() + position));
     filled = position + block.byte_size();
   }
   std::memset(staging.data() + filled, 0, size - filled);
@@ -69,7 +113,7 @@ uint64_t Buffers::ContentHash(int64_t i) {
                                                                          XXH3_freeState);
     XXH3_64bits_reset(state.get());
     for (const Tensor& block : BlocksOf(tensors_[i])) {
-      const Bytes bytes = block.bytes();
+      const std::string bytes = SpeltOut(block);
       XXH3_64bits_update(state.get(), bytes.data(), bytes.size());
     }
     entry->second = XXH3_64bits_digest(state.get());
@@ -88,8 +132,8 @@ uint32_t Buffers::Add(const Tensor& constant) {
   const int64_t added = tensors_.size();
   tensors_.push_back(tensor);
   for (const int64_t i : alike) {
-    if (tensors_[i].IsSameView(tensor) || (ContentHash(i) == ContentHash(added) &&
-                                           tensors_[i].bytes().text() == tensor.bytes().text())) {
+    if (tensors_[i].IsSameView(tensor) ||
+        (ContentHash(i) == ContentHash(added) && HaveEqualBytes(tensors_[i], tensor))) {
       tensors_.pop_back();
       content_hashes_.erase(added);
       return i + 1;

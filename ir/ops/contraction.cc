@@ -56,16 +56,27 @@ Tensor MatrixTimesVector(const Tensor& weights, const Tensor& vector) {
   const Tensor matrix = weights.Transposed({0, 1});
   constexpr int64_t kBlockElements = 1 << 14;
   constexpr int64_t kFewestRows = 16;
+  // Whichever way a huge weight lies in its file, a square of it touches few pages.
+  constexpr int64_t kTile = 2048;
   const int64_t rows = matrix.sizes()[0];
   const int64_t k = matrix.sizes()[1];
-  const int64_t step = std::max(kBlockElements / k / kFewestRows, int64_t{1}) * kFewestRows;
   const List<float> x = vector.values<float>();
-  List<float> block(std::min(step, rows) * k);
   List<float> product(rows, 0);
-  for (int64_t row = 0; row < rows; row += step) {
-    const int64_t n = std::min(step, rows - row);
-    matrix.Sliced({row, 0}, {n, k}, {1, 1}).CopyTo(reinterpret_cast<std::byte*>(block.data()));
-    AddProduct({x.data(), 1, k, k}, {block.data(), n, k, k}, {product.data() + row, 1, n, n});
+  List<float> block;
+  for (int64_t top = 0; top < rows; top += kTile) {
+    const int64_t bottom = std::min(top + kTile, rows);
+    for (int64_t left = 0; left < k; left += kTile) {
+      const int64_t width = std::min(kTile, k - left);
+      const int64_t step = std::max(kBlockElements / width / kFewestRows, int64_t{1}) * kFewestRows;
+      for (int64_t row = top; row < bottom; row += step) {
+        const int64_t n = std::min(step, bottom - row);
+        block.resize(n * width);
+        matrix.Sliced({row, left}, {n, width}, {1, 1})
+            .CopyTo(reinterpret_cast<std::byte*>(block.data()));
+        AddProduct({x.data() + left, 1, width, width}, {block.data(), n, width, width},
+                   {product.data() + row, 1, n, n});
+      }
+    }
   }
   return Tensor::Of(DType::kF32, {rows}, product);
 }

@@ -27,6 +27,11 @@ Value SpellOut(const Op& op, const Values& operands, const Attrs& attrs) {
   return (Cast(operands[0], DType::kF32) - zero) * operands[1];
 }
 
+void RequireLevels(int64_t lowest, int64_t highest) {
+  Require(INT32_MIN <= lowest && lowest <= highest && highest <= UINT32_MAX, "the levels from ",
+          lowest, " to ", highest, " are not those of an integer type");
+}
+
 // The spelt-out form is the definition.
 OpDefinition Quantization(const Op& op, std::string_view name, const List<const AttrKey*>& keys) {
   return {
@@ -38,6 +43,7 @@ OpDefinition Quantization(const Op& op, std::string_view name, const List<const 
         Require(args[1].dtype == DType::kF32 && args[2].dtype == DType::kI32,
                 "the scale is not f32, or the zero point not i32");
         Require(op.keys.empty() || args[0].dtype == DType::kF32, "only f32 can be quantized");
+        if (!op.keys.empty()) RequireLevels(args[kLowestLevel], args[kHighestLevel]);
         return {{&op == &ops::kQuantize ? args[kDType] : DType::kF32,
                  BroadcastShapes(args[0].shape, BroadcastShapes(args[1].shape, args[2].shape))}};
       },

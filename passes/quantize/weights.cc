@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 
 #include "ir/axes.h"
+#include "ir/elements.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
+#include "passes/match.h"
 
 namespace liteconv {
 namespace {
@@ -22,45 +25,72 @@ struct Choice {
 
 // Takes the farther neighbour for the few weights that lie nearest to halfway, until the rounding
 // errors sum to about zero. Inputs are correlated and mostly positive, so errors that lean one way
-// add up in the layer's output, while balanced ones cancel.
-void Balance(List<Choice*> choices) {
+// add up in the layer's output, while balanced ones cancel. It looks at every `stride`-th choice.
+void Balance(std::span<Choice> choices, size_t stride) {
   double sum = 0;
-  for (const Choice* choice : choices) sum += choice->taken - choice->exact;
-  const auto cost = [](const Choice* c) {
-    return std::abs(c->other - c->exact) - std::abs(c->taken - c->exact);
-  };
-  const auto helps = [&](const Choice* c) {
-    return std::abs(sum + c->other - c->taken) < std::abs(sum);
-  };
-  std::erase_if(choices, [&](const Choice* c) { return !helps(c); });
-  std::stable_sort(choices.begin(), choices.end(),
-                   [&](auto* a, auto* b) { return cost(a) < cost(b); });
-  for (Choice* choice : choices) {
-    // A flip has to pay for the error that it adds to its own weight.
+  for (size_t i = 0; i < choices.size(); i += stride) sum += choices[i].taken - choices[i].exact;
+  // The cost, and the position among the choices.
+  using Flip = std::pair<float, size_t>;
+  // A flip has to pay for the error that it adds to its own weight.
+  const auto pays = [&](const Flip& flip) {
     constexpr double kCorrelation = 0.25;
-    const double step = choice->other - choice->taken;
+    const double step = choices[flip.second].other - choices[flip.second].taken;
     const double gain = sum * sum - (sum + step) * (sum + step);
-    if (kCorrelation * gain <= (1 - kCorrelation) * cost(choice) * std::abs(step)) continue;
-    sum += step;
-    std::swap(choice->taken, choice->other);
+    return kCorrelation * gain > (1 - kCorrelation) * flip.first * std::abs(step);
+  };
+  thread_local std::vector<Flip> flips;
+  flips.resize(choices.size() / stride + 1);
+  auto end = flips.begin();
+  for (size_t i = 0; i < choices.size(); i += stride) {
+    const auto [exact, taken, other] = choices[i];
+    *end = {std::abs(other - exact) - std::abs(taken - exact), i};
+    end += std::abs(sum + other - taken) < std::abs(sum) ? 1 : 0;
+  }
+
+  std::ptrdiff_t batch = 16;
+  for (auto next = flips.begin(); next != end; batch *= 4) {
+    const auto batch_end = next + std::min(batch, end - next);
+    std::partial_sort(next, batch_end, end);
+    for (; next != batch_end; ++next) {
+      if (!pays(*next)) continue;
+      Choice& choice = choices[next->second];
+      sum += choice.other - choice.taken;
+      std::swap(choice.taken, choice.other);
+    }
+    // Flips that cost something shrink the sum, so one that does not pay now never will.
+    if (std::prev(next)->first >= 0) end = std::remove_if(next, end, std::not_fn(pays));
   }
 }
 
-// Balances each window of taps, and then each output channel.
-List<float> RoundBalanced(List<Choice> choices, const Ints& sizes) {
-  const int64_t row = choices.size() / sizes[0];
-  const int64_t depth = sizes.back();
-  for (int64_t begin = 0; sizes.size() > 1 && begin < choices.size(); begin += row) {
-    const auto every = [&](int64_t first, int64_t step) {
-      List<Choice*> picked;
-      for (int64_t i = first; i < row; i += step) picked.push_back(&choices[begin + i]);
-      return picked;
-    };
-    for (int64_t channel = 0; row > depth && channel < depth; ++channel)
-      Balance(every(channel, depth));
-    Balance(every(0, 1));
+// Rounds one output channel after another, and balances each window of taps and then the channel.
+// A vector has no channels, and is not balanced.
+Tensor RoundBalanced(const Tensor& tensor, DType dtype,
+                     const std::function<List<Choice>(const List<float>&)>& choices_of) {
+  constexpr int64_t kBlockBytes = 256 << 10;
+  const bool has_channels = tensor.rank() > 1 && tensor.count() > 0;
+  const int64_t row = tensor.count() / (has_channels ? tensor.sizes()[0] : 1);
+  std::string rounded(tensor.count() * ByteWidth(dtype), 0);
+  auto* out = reinterpret_cast<std::byte*>(rounded.data());
+  const auto round = [&](const List<float>& channel) {
+    List<Choice> choices = choices_of(channel);
+    if (has_channels) {
+      const int64_t depth = tensor.sizes().back();
+      for (int64_t i = 0; row > depth && i < depth; ++i)
+        Balance(std::span(choices).subspan(i), depth);
+      Balance(choices, 1);
+    }
+    StoreElements(dtype, choices.Map(std::mem_fn(&Choice::taken)).data(), row, out);
+    out += row * ByteWidth(dtype);
+  };
+  List<float> pending;
+  for (const Tensor& block : tensor.Blocks(kBlockBytes)) {
+    pending = std::move(pending) + block.values<float>();
+    int64_t begin = 0;
+    for (; row > 0 && begin + row <= pending.size(); begin += row)
+      round(pending.Sub(begin, begin + row));
+    pending.erase(pending.begin(), pending.begin() + begin);
   }
-  return choices.Map([](const Choice& choice) { return choice.taken; });
+  return {dtype, tensor.sizes(), Bytes::Own(std::move(rounded))};
 }
 
 Value PerChannel(Value like, DType dtype, const List<double>& values, int64_t rank) {
@@ -110,57 +140,69 @@ std::pair<float, float> RangeWithZero(const List<float>& levels) {
   return {std::min(*low, 0.0F), std::max(*high, 0.0F)};
 }
 
+// The usual case, which the types and the scales tell without a look at the levels.
+bool IsPlainlySymmetric(Value weights) {
+  if (!IsQuantizedConstant(weights)) return false;
+  const Values& parts = weights.node().operands();
+  const Dims column = Dims(weights.rank(), 1).With(0, weights.dim(0));
+  return parts[0].dtype() == DType::kI8 && BroadcastsInto(parts[1].shape(), column) &&
+         BroadcastsInto(parts[2].shape(), column) && SplatOf(parts[2]) == 0 &&
+         AllElements(parts[1], [](double scale) { return std::isfinite(scale); });
+}
+
 }  // namespace
 
 Value RoundToInt8(Value weights, const List<double>& least_scales) {
   const Tensor& tensor = *weights.constant();
-  const List<float> values = tensor.values<float>();
-  const int64_t row = values.size() / tensor.sizes()[0];
   List<double> scales;
-  List<Choice> choices;
-  for (int64_t begin = 0; begin < values.size(); begin += row) {
-    const std::span channel(&values[begin], row);
+  const Tensor levels = RoundBalanced(tensor, DType::kI8, [&](const List<float>& channel) {
     double scale = least_scales.empty() ? 0 : least_scales[scales.size()];
-    for (const float value : channel) scale = std::max(scale, std::abs(value) / kLargestLevel);
+    float largest = 0;
+    for (const float value : channel) largest = std::max(largest, std::abs(value));
+    scale = std::max(scale, largest / kLargestLevel);
     Require(std::isfinite(scale), "a weight is not finite");
-    scales.push_back(static_cast<float>(std::max(scale, 1e-12)));
-    for (const float value : channel) {
+    scale = scales.emplace_back(static_cast<float>(std::max(scale, 1e-12)));
+    return channel.Map([&](float value) {
       const auto exact =
-          static_cast<float>(std::clamp(value / scales.back(), -kLargestLevel, kLargestLevel));
+          static_cast<float>(std::clamp(value / scale, -kLargestLevel, kLargestLevel));
       const float nearest = std::round(exact);
-      choices.push_back({exact, nearest, nearest > exact ? std::floor(exact) : std::ceil(exact)});
-    }
-  }
-  const Tensor levels =
-      Tensor::Of(DType::kI8, tensor.sizes(), RoundBalanced(choices, tensor.sizes()));
+      return Choice{exact, nearest, nearest > exact ? std::floor(exact) : std::ceil(exact)};
+    });
+  });
   return Dequantize(Constant(weights.graph(), levels),
                     PerChannel(weights, DType::kF32, scales, tensor.rank()), {});
 }
 
 Value RoundToFloat16(Value constant) {
-  const Tensor& tensor = *constant.constant();
-  const List<float> exact = tensor.values<float>();
-  if (!exact.All([](float value) { return std::abs(value) <= Highest(DType::kF16); }))
-    return constant;
-  const Tensor nearest = Tensor::Of(DType::kF16, tensor.sizes(), exact);
-  const List<float> taken = nearest.values<float>();
-  // Consecutive bit patterns are neighbouring magnitudes.
-  Ints bits = Tensor(DType::kU16, tensor.sizes(), nearest.bytes()).values<int64_t>();
-  for (int64_t i = 0; i < bits.size(); ++i) {
-    if (taken[i] != exact[i]) bits[i] += std::abs(taken[i]) < std::abs(exact[i]) ? 1 : -1;
-  }
-  const List<float> other =
-      Tensor(DType::kF16, tensor.sizes(), Tensor::Of(DType::kU16, tensor.sizes(), bits).bytes())
-          .values<float>();
-  const List<Choice> choices = Range(exact.size()).Map([&](int64_t i) {
-    return Choice{exact[i], taken[i], other[i]};
-  });
+  bool fits = true;
   const Tensor halves =
-      Tensor::Of(DType::kF16, tensor.sizes(), RoundBalanced(choices, tensor.sizes()));
-  return Dequantize(Constant(constant.graph(), halves), Scalar(constant, 1), {});
+      RoundBalanced(*constant.constant(), DType::kF16, [&](const List<float>& exact) {
+        const double highest = Highest(DType::kF16);
+        fits = fits && exact.All([&](float value) { return std::abs(value) <= highest; });
+        std::vector<uint16_t> bits(exact.size());
+        auto* stored = reinterpret_cast<std::byte*>(bits.data());
+        const auto loaded = [&] {
+          std::vector<float> values(bits.size());
+          LoadElements(DType::kF16, stored, exact.size(), values.data());
+          return values;
+        };
+        StoreElements(DType::kF16, exact.data(), exact.size(), stored);
+        const std::vector<float> taken = loaded();
+        // Consecutive bit patterns are neighbouring magnitudes.
+        for (int64_t i = 0; i < exact.size(); ++i) {
+          bits[i] += static_cast<int>(std::abs(taken[i]) < std::abs(exact[i])) -
+                     static_cast<int>(std::abs(taken[i]) > std::abs(exact[i]));
+        }
+        const std::vector<float> other = loaded();
+        List<Choice> choices(exact.size());
+        for (int64_t i = 0; i < exact.size(); ++i) choices[i] = {exact[i], taken[i], other[i]};
+        return choices;
+      });
+  return fits ? Dequantize(Constant(constant.graph(), halves), Scalar(constant, 1), {}) : constant;
 }
 
 bool HasForm(Value weights, WeightForm form) {
+  if (form == WeightForm::kSymmetric && IsPlainlySymmetric(weights)) return true;
   const std::optional<Centred> centred = Centre(weights);
   if (!centred) return form == WeightForm::kNone;
   const auto [low, high] = RangeWithZero(centred->levels);

@@ -82,6 +82,16 @@ def test_keras_file_is_told_how_to_export(name, fails, tmp_path):
     assert "model.export(" in fails(tmp_path / name)
 
 
+@pytest.mark.parametrize("lowest", [-(2**63), 128])
+def test_levels_of_no_integer_type(lowest, fails):
+    text = f"""graph g {{
+      input x: f32[9]
+      %0 = fake_quant(x, f32[]{{0.03}}, i32[]{{3}}, lowest={lowest}, highest=127, ties_up=true)
+      output y = %0
+    }}"""
+    assert "not those of an integer type" in fails(text.encode())
+
+
 def test_cycle(fails):
     message = fails(b"""
         node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }

@@ -14,12 +14,27 @@ from onnx_cases import Net
 
 def test_weights_whose_pages_are_given_back(tmp_path):
     net = Net()
-    shapes = (5000, 7001), (7001, 5003)
+    shapes = (5000, 7001), (7001, 10003)
     weights = [net.random.random(shape, np.float32) - np.float32(0.5) for shape in shapes]
     y = net.MatMul(net.Tanh(net.MatMul(net.input(1, 5000), weights[0])), weights[1])
     model = convert(net.save(tmp_path, y), tmp_path)
     expected = np.tanh(net.sample["x0"] @ weights[0]) @ weights[1]
     assert_matches(model.run(net.sample, xnnpack=False)[y], expected, OP_TOLERANCE, y)
+
+
+def test_a_shift_folds_into_a_layer_of_several_tiles(tmp_path):
+    net = Net()
+    y = net.MatMul(net.Add(net.input(1, 2100), net.weights(2100)), net.weights(2100, 2500))
+    assert net.check(tmp_path, y).ops() == {"FULLY_CONNECTED": 1}
+
+
+def test_equal_weights_are_stored_once_however_they_lie(tmp_path):
+    net = Net()
+    x, weights = net.input(1, 900), net.weights(900, 700)
+    almost = weights.copy()
+    almost[-1, -1] += 1
+    lying = net.Gemm(x, weights), net.Gemm(x, weights.T.copy(), transB=1), net.Gemm(x, almost)
+    assert net.check(tmp_path, *lying).path.stat().st_size < 2.1 * weights.nbytes
 
 
 def test_progress_shows_on_a_terminal_alone(tmp_path):
