@@ -28,7 +28,9 @@ fuzz() {
   program=$(run_bazel info --config=fuzz bazel-bin)/tools/fuzz/fuzz
   if [[ -f ${1:-} ]]; then FUZZ_READER=${readers[0]} exec "$program" "${limits[@]}" "$@"; fi
   make_seeds
-  # With so many features, the entropic schedule would take most of the time.
+  # With so many features, the entropic schedule would take most of the time. Recording where memory
+  # was allocated would take a fifth; repeating a finding shows that.
+  export ASAN_OPTIONS=malloc_context_size=0:${ASAN_OPTIONS:-}
   for reader in "${readers[@]}"; do
     FUZZ_READER=$reader "$program" "${limits[@]}" -max_total_time="${1:-600}" -max_len=32768 \
       -entropic=0 -artifact_prefix="$FUZZ/$reader-" "$FUZZ/corpus/$reader"
