@@ -32,6 +32,19 @@ constexpr std::array<DTypeFacts, 13> kFacts = {{
 
 const DTypeFacts& Facts(DType dtype) { return kFacts.at(static_cast<size_t>(dtype)); }
 
+// Of sizes that are equal unless one is 1: the larger, but 0 against 1 gives 0.
+Dim BroadcastDynamic(Dim a, Dim b) {
+  const auto exact = [](Dim x, Dim y) { return Max(x, y) * Min(Min(x, 1), Min(y, 1)); };
+  // Or the expression would double with each op of a chain.
+  const auto absorbs = [&](Dim whole, Dim part) {
+    return whole.symbols().Any([&](Dim symbol) { return exact(symbol, part) == whole; });
+  };
+  if (a.lowest() > 0 && b.lowest() > 0) return Max(a, b);
+  if (absorbs(a, b)) return a;
+  if (absorbs(b, a)) return b;
+  return a.is_symbol() && b.is_symbol() ? exact(a, b) : Max(a, b);
+}
+
 }  // namespace
 
 int64_t ByteWidth(DType dtype) { return Facts(dtype).bytes; }
@@ -94,7 +107,7 @@ Dims BroadcastShapes(const Dims& a, const Dims& b) {
       Require(MayEqual(x, y), "shapes ", a, " and ", b, " do not broadcast");
       x = Unify(x, y);
     } else {
-      x = Max(x, y);
+      x = BroadcastDynamic(x, y);
     }
   }
   return result;

@@ -28,7 +28,7 @@ bool HasFewChannels(Value x) {
 
 bool IsChannelConcat(const Node& node) {
   return node.Is(ops::kConcat) && node[kAxis] == node.type().rank() - 1 &&
-         HasFewChannels(node.result());
+         HasFewChannels(node.result()) && node.operands().All(HasFewChannels);
 }
 
 bool IsChannelSlice(const Node& node) {

@@ -65,3 +65,12 @@ def test_layer_on_no_rows(layer, tmp_path):
     rows = net.Slice(net.input(2, 3, 4, 4), [0], net.feed(np.array([2])))
     y = LAYERS[layer](net, rows)
     net.check_calls(tmp_path, [y, net.Identity(y)], {"x1": [0]})
+
+
+def test_nothing_found_broadcasts_against_a_batch_of_one(tmp_path):
+    net = Net()
+    scores, scale = net.input(5), net.input(1, 3, declared=["batch", 3])
+    found = net.Cast(net.Transpose(net.NonZero(net.Relu(scores))), to=1)
+    scaled = net.Add(net.Mul(net.Add(found, scale), found), scale)
+    outputs = [net.Shape(scaled), net.Reshape(scaled, [-1, 3, 1])]
+    net.check_calls(tmp_path, outputs, {scores: -np.ones(5, np.float32)})

@@ -157,7 +157,7 @@ def for_gpu(entry: Entry) -> Entry:
     return Entry(f"{entry.name}-gpu", entry.source, flags=["--target", "gpu"])
 
 
-SHUFFLENET = both_exporters("shufflenet_v2", "torchvision", "shufflenet_v2_x1_0", 17)
+SHUFFLENET = both_exporters("shufflenet_v2", "torchvision", "shufflenet_v2_x1_0", 1)
 VIT = both_exporters("vit_tiny", "timm", "vit_tiny_patch16_224", 37)
 PRETRAINED_RESNET18 = exported("resnet18.a1_in1k", "pretrained", "timm/resnet18.a1_in1k")
 MINILM = Source("all-MiniLM-L6-v2", "model.onnx", download_minilm)
@@ -178,10 +178,10 @@ ENTRIES = [
     Entry(PRETRAINED_RESNET18.name, PRETRAINED_RESNET18, PEER, budget={"transposes": 1}),
     Entry(MINILM.name, MINILM, PEER, flags=fixed_shapes),
     Entry(WHISPER.name, WHISPER, PEER),
+    *both_exporters("swin_t", "torchvision", "swin_t", None),
     # onnx2tf changes the layout of these models' outputs, or takes very long.
     *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
     *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
-    *both_exporters("swin_t", "torchvision", "swin_t", None, None),
     Entry(DISTILGPT2.name, DISTILGPT2, flags=fixed_shapes),
     Entry(DETR.name, DETR, flags=fixed_shapes),
     with_free_sizes(MINILM, tokens, (3, 17), (2, 1)),
