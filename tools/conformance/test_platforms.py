@@ -17,7 +17,8 @@ def highest_rank(model):
 def shuffle(net):
     x = net.conv(net.input(1, 4, 6, 6), 4, 8)
     x = net.Transpose(net.Reshape(x, [1, 2, 4, 6, 6]), perm=[0, 2, 1, 3, 4])
-    return net.conv(net.Reshape(x, [1, 8, 6, 6]), 8, 4)
+    # A layer that mixes the channels would take the shuffle into its weights.
+    return net.conv(net.Reshape(x, [1, 8, 6, 6]), 8, 8, group=8)
 
 
 def attention(net):
@@ -126,7 +127,7 @@ def test_c_array_holds_the_file_and_names_its_ops(tmp_path):
     flags = ["--target", "micro", "--c-array", tmp_path / "my-net.h"]
     model = net.check(tmp_path, shuffle(net), flags=flags)
     added = re.findall(r"resolver\.(\w+)\(", (tmp_path / "my-net.h").read_text())
-    assert added == ["AddConv2D", "AddReshape", "AddTranspose"]
+    assert added == ["AddConv2D", "AddDepthwiseConv2D", "AddReshape", "AddTranspose"]
     (tmp_path / "dump.c").write_text(
         '#include <stdio.h>\n#include "my-net.h"\n'
         "int main(void) { fwrite(my_net_tflite, sizeof my_net_tflite, 1, stdout); }\n"
