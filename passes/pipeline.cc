@@ -22,7 +22,6 @@ bool OptimizeLayout(Graph& graph, const Rules& rules, const PassOptions& options
   // Each round lowers the cost, and real models need two or three.
   constexpr int kMostRounds = 16;
   const Rules cleanup = ReshapeRules() + TransposeRules();
-
   bool changed = false;
   const auto choose = [&] {
     for (int round = 0; round < kMostRounds; ++round) {

@@ -5,6 +5,9 @@
 
 namespace liteconv {
 
+// One value for each output channel of weights of this rank, or a scalar if all are the same.
+Value PerChannel(Value like, DType dtype, const List<double>& values, int64_t rank);
+
 // Rounds to i8 with one scale per output channel, none finer than its entry in `least_scales`, if
 // there is one.
 Value RoundToInt8(Value weights, const List<double>& least_scales = {});

@@ -94,6 +94,15 @@ REFUSED = {
         "too long to unroll",
     ),
     "repeated_weight": (dense_of_broadcast(20000), "limit of 268435456"),
+    "rounded_broadcast": (
+        text_form(
+            "%b = broadcast(x, shape=[50000])",
+            "%w = broadcast(f32[1,50000]{random}, shape=[50000,50000])",
+            "%y = fully_connected(%b, %w, f32[50000]{0})",
+        ),
+        "more elements of generated constants than the limit",
+        "--quantize=float16",
+    ),
     "random_constants": (
         sum_of(*["constant(value=f32[4000000]{random})"] * 500),
         "more elements of generated constants than the limit",
