@@ -164,8 +164,7 @@ Value AveragePool(Operation& op) {
     window[i].low = 0;
     window[i].high = window[i].high - declared[i].high;
   }
-  return AvgPool(Pad(op[0], Each(declared, &WindowAxis::low), Each(declared, &WindowAxis::high)),
-                 window);
+  return AvgPool(PadFor(op[0], declared, Scalar(op[0], 0)), window);
 }
 
 Value NormOf(Operation& op, const std::function<Value(Value)>& sum) {

@@ -6,6 +6,7 @@
 #include "ir/ops/blocks.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/resize.h"
@@ -140,7 +141,7 @@ Value ImagePatches(Operation& op) {
       op, MakeWindow(op.IntList("ksizes"), op.IntList("strides"), op.IntList("rates")), x.shape());
   Require(x.rank() == 4 && window[0].is_trivial() && window[3].is_trivial(),
           "its patches are not those of a batch of images");
-  x = Pad(x, Each(window, &WindowAxis::low), Each(window, &WindowAxis::high));
+  x = PadFor(x, window, Scalar(x, 0));
   const int64_t block = window[1].size;
   const auto tiles = [&](int64_t i) {
     return window[i].size == block && window[i].extent() == block && window[i].stride == block &&

@@ -225,26 +225,24 @@ Loop Regions::LoopOfExits(const List<Endpoint>& exits) {
   return loop;
 }
 
-const Choice* Regions::ChoiceAt(Site site) {
-  const bool is_merge = site.op() == "Merge";
-  if (!is_merge && !IsChoice(site.op())) return nullptr;
+template <typename T>
+const T* Regions::FindOrMake(absl::node_hash_map<int64_t, T>& known, Site site,
+                             T (Regions::*make)(const List<Endpoint>&)) {
   const List<Endpoint> outputs = Siblings(site);
   if (outputs.empty()) return nullptr;
   const int64_t id = outputs[0].site.id();
-  if (!choices_.contains(id))
-    choices_.emplace(id, is_merge ? ChoiceOfMerges(outputs) : ChoiceOfFunctions(outputs));
-  return &choices_.at(id);
+  if (!known.contains(id)) known.emplace(id, (this->*make)(outputs));
+  return &known.at(id);
+}
+
+const Choice* Regions::ChoiceAt(Site site) {
+  if (site.op() == "Merge") return FindOrMake(choices_, site, &Regions::ChoiceOfMerges);
+  return IsChoice(site.op()) ? FindOrMake(choices_, site, &Regions::ChoiceOfFunctions) : nullptr;
 }
 
 const Loop* Regions::LoopAt(Site site) {
-  const bool is_exit = site.op() == "Exit";
-  if (!is_exit && !IsWhile(site.op())) return nullptr;
-  const List<Endpoint> outputs = Siblings(site);
-  if (outputs.empty()) return nullptr;
-  const int64_t id = outputs[0].site.id();
-  if (!loops_.contains(id))
-    loops_.emplace(id, is_exit ? LoopOfExits(outputs) : LoopOfFunctions(outputs));
-  return &loops_.at(id);
+  if (site.op() == "Exit") return FindOrMake(loops_, site, &Regions::LoopOfExits);
+  return IsWhile(site.op()) ? FindOrMake(loops_, site, &Regions::LoopOfFunctions) : nullptr;
 }
 
 List<Endpoint> Regions::Operands(Site site) {

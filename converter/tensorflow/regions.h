@@ -66,6 +66,9 @@ class Regions {
                  const std::function<bool(Endpoint)>& is_inside);
   List<Endpoint> Entered(const List<Endpoint>& tensors);
 
+  template <typename T>
+  const T* FindOrMake(absl::node_hash_map<int64_t, T>& known, Site site,
+                      T (Regions::*make)(const List<Endpoint>&));
   Choice ChoiceOfFunctions(const List<Endpoint>& outputs);
   Choice ChoiceOfMerges(const List<Endpoint>& merges);
   Loop LoopOfFunctions(const List<Endpoint>& outputs);

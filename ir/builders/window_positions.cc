@@ -60,8 +60,7 @@ Value ArgMaxPool(Value x, const Window& window, const Dims& strides) {
   const Dims outer = x.shape().Sub(0, first);
   const Dims sizes = x.shape().Sub(first);
   const Window whole = Window(first) + window;
-  const Value padded =
-      Pad(x, Each(whole, &WindowAxis::low), Each(whole, &WindowAxis::high), LowestScalar(x));
+  const Value padded = PadFor(x, whole, LowestScalar(x));
   const Value patches = Gather(Reshape(padded, outer + Dims{Product(padded.shape().Sub(first))}),
                                PaddedPositions(graph, window, sizes), first);
   const Positions positions = Locate(graph, window, sizes, strides);

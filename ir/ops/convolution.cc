@@ -149,7 +149,7 @@ Value Conv(Value x, Value weights, Value bias, const Window& window) {
     }
   }
   crop = WithBatchAndChannels(crop);
-  x = Pad(x, Each(crop, &WindowAxis::low), Each(crop, &WindowAxis::high));
+  x = PadFor(x, crop, Scalar(x, 0));
   return Build(ops::kConv, {x, weights, bias ? bias : ZeroBias(weights)}, ConvAttrs(pad));
 }
 

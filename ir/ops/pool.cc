@@ -67,13 +67,9 @@ bool NeedsSpellingOut(Value x, const Window& window) {
          });
 }
 
-Value Padded(Value x, const Window& window, Value fill) {
-  return Pad(x, Each(window, &WindowAxis::low), Each(window, &WindowAxis::high), fill);
-}
-
 // Combines one strided slice per tap, an axis at a time.
 Value SpellOut(const Op& combine, Value x, const Window& window, Value neutral) {
-  x = Padded(x, window, neutral);
+  x = PadFor(x, window, neutral);
   for (int64_t i = 0; i < window.size(); ++i) {
     const WindowAxis axis = window[i].Unpadded();
     Require(axis.size <= limits::kUnrolled, "a window of ", axis.size, " is too long to unroll");
@@ -112,7 +108,7 @@ Value SumPool(Value x, const Window& window) {
     return SpellOut(ops::kAdd, x, window, Scalar(x, 0));
   }
   const Value average =
-      AvgPool(Padded(x, window, Scalar(x, 0)), window.Map(std::mem_fn(&WindowAxis::Unpadded)));
+      AvgPool(PadFor(x, window, Scalar(x, 0)), window.Map(std::mem_fn(&WindowAxis::Unpadded)));
   return average * static_cast<double>(ElementCount(Each(window, &WindowAxis::size)));
 }
 

@@ -1,6 +1,7 @@
 #include "ir/ops/window.h"
 
 #include "ir/axes.h"
+#include "ir/ops/movement.h"
 
 namespace liteconv {
 
@@ -50,6 +51,10 @@ Window MakeWindow(const Ints& sizes, const Ints& strides, const Ints& dilations)
 }
 
 Window WithBatchAndChannels(const Window& spatial) { return Window(1) + spatial + Window(1); }
+
+Value PadFor(Value x, const Window& window, Value fill) {
+  return Pad(x, Each(window, &WindowAxis::low), Each(window, &WindowAxis::high), fill);
+}
 
 KernelPadding ClassifyPadding(const Window& window, const Dims& input) {
   const Ints axes = Range(window.size());

@@ -44,6 +44,9 @@ List<T> Each(const Window& window, T WindowAxis::*field) {
   return window.Map([&](const WindowAxis& axis) { return axis.*field; });
 }
 
+// Pads `x` as the window does.
+Value PadFor(Value x, const Window& window, Value fill);
+
 // The spatial axes of a channels-last shape.
 inline Dims SpatialOf(const Dims& shape) { return shape.Sub(1, shape.size() - 1); }
 

@@ -13,10 +13,6 @@ namespace {
 
 Window Unpadded(const Window& window) { return window.Map(std::mem_fn(&WindowAxis::Unpadded)); }
 
-Value PadFor(Value x, const Window& window, Value fill) {
-  return Pad(x, Each(window, &WindowAxis::low), Each(window, &WindowAxis::high), fill);
-}
-
 Rewrite PadBeforeConv(const Node& conv) {
   const Value x = conv.operand(0);
   const Window window = ConvWindow(conv);
