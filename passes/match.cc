@@ -8,6 +8,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/quantization.h"
+#include "ir/ops/reduction.h"
 
 namespace liteconv {
 namespace {
@@ -79,7 +80,10 @@ bool IsNonNegative(Value value, int depth) {
     return SplatOf(node.operand(2)) == static_cast<double>(node[kLowestLevel]) ||
            IsNonNegative(node.operand(0), depth + 1);
   }
-  if (node.Is(ops::kAbs)) return IsFloat(value.dtype());
+  const bool is_square = node.Is(ops::kMul) && node.operand(0) == node.operand(1);
+  if (node.Is(ops::kAbs) || is_square) return IsFloat(value.dtype());
+  if (node.Is(ops::kMean))
+    return IsFloat(value.dtype()) && IsNonNegative(node.operand(0), depth + 1);
   if (node.Is(ops::kLogistic) || node.Is(ops::kExp)) return true;
   if (node.Is(ops::kConstant)) return SplatOf(value) >= 0;
 

@@ -76,7 +76,7 @@ List<Pass> MakePasses(const PassOptions& options) {
                    AttentionRules() + NarrowingRules() + ShuffleRules() + UnpackingRules(platform)},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
                        TypeRules() + RankRules(platform) + in_float(DepthwiseRules(platform)) +
-                       EmptyRules() + ReshapeRules()},
+                       MirrorPadRules(platform) + EmptyRules() + ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},
       {"move-transposes:no-fold", move(Direction::kTowardsEnd)},

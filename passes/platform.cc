@@ -19,7 +19,7 @@ struct Availability {
   bool on_gpu, on_micro;
 };
 
-constexpr std::array<Availability, 16> kAvailability = {{
+constexpr std::array<Availability, 17> kAvailability = {{
     {kAdjoints, {2, 3}, false, true},
     {kBatchMatMul, {2, 3}, true, true},
     {kBroadcastTo, {2, 5}, false, true},
@@ -30,8 +30,8 @@ constexpr std::array<Availability, 16> kAvailability = {{
     {kHardSwish, {1, 15}, true, true},
     {kHighRanks, {2, 12}, false, false},
     {kHybrid, {2, 17}, true, false},
+    {kInt8Tile, {2, 8}, true, false},
     {kPlainSelect, {1, 5}, false, false},
-
     {kShrinkMask, {1, 5}, false, true},
     {kSign, {2, 12}, true, false},
     {kTile, {1, 10, 1}, true, false},

@@ -39,8 +39,8 @@ enum class Feature {
   kHardSwish,
   kHighRanks,
   kHybrid,
+  kInt8Tile,
   kPlainSelect,
-
   kShrinkMask,
   kSign,
   kTile,

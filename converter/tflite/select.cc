@@ -4,7 +4,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "converter/tflite/in_place.h"
 #include "converter/tflite/outputs.h"
-#include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -58,23 +57,6 @@ Kernel SelectDims(const Node& node) {
                     result);
 }
 
-// A large constant that only repeats a small one is broadcast at run time, unless it is a weight.
-std::optional<Kernel> SelectRepeatedConstant(const Node& node) {
-  constexpr int64_t kMostBytesRepeated = 16 << 10;
-  const Tensor& tensor = node[kValue];
-  if (tensor.byte_size() <= kMostBytesRepeated || tensor.dtype() == DType::kString)
-    return std::nullopt;
-  const Tensor compact = tensor.Compact();
-  const bool is_weight = node.result().uses().empty() || node.result().uses().Any([](Use use) {
-    return use.user->Is(ops::kConv) || use.user->Is(ops::kConvTranspose) ||
-           use.user->Is(ops::kFullyConnected);
-  });
-  if (is_weight || compact.count() == tensor.count() || tensor.rank() > 8) return std::nullopt;
-  return MakeKernel(Builtin::BROADCAST_TO,
-                    {Constant(node.graph(), compact), IndexVector(node, node.shape())},
-                    node.result());
-}
-
 // The options that depend on how the operands are stored.
 void AdaptToStorage(Kernel& kernel, const Storage& storage) {
   const auto type = [&](int64_t input) { return StoredType(kernel.inputs[input], storage); };
@@ -102,12 +84,12 @@ std::optional<Kernel> Select(const Node& node, const Storage& storage, const Pla
   }
   if (node.Is(ops::kSelect) && !platform.Has(Feature::kPlainSelect))
     return MakeKernel(Builtin::SELECT_V2, node.operands(), result);
-  if (node.Is(ops::kConstant))
-    return platform.Has(Feature::kBroadcastTo) ? SelectRepeatedConstant(node) : std::nullopt;
+  if (node.Is(ops::kConstant)) return SelectRepeatedConstant(node, storage, platform);
   if (node.Is(ops::kDims)) return SelectDims(node);
   if (node.Is(ops::kShapeOf)) return SelectShape(node.operand(0), result);
   Require(!node.shape().Contains(0) || IsStatic(node.shape()),
           "needs a fixed size, since the runtime mishandles an empty tensor of dynamic shape");
+  if (node.Is(ops::kBroadcast)) return SelectBroadcast(node, storage, platform);
   if (auto kernel = SelectSlicing(node, platform.Has(Feature::kShrinkMask))) return kernel;
   for (const auto family : {SelectControlFlow, SelectSearch, SelectMovement, SelectArithmetic}) {
     if (std::optional<Kernel> kernel = family(node)) return kernel;
@@ -162,6 +144,8 @@ class Scheduler {
     if (const Value holder = SizeHolder(value)) {
       return MakeKernel(Builtin::SQUEEZE, {holder}, value, fb::SqueezeOptionsT());
     }
+    // It has to be written anew in each invocation, and the runtime would fold a TILE.
+    if (variables_.contains(value)) return BroadcastTo(value.node().operand(0), value.node());
     return Select(value.node(), storage_, platform_);
   }
 
@@ -183,12 +167,14 @@ class Scheduler {
     if (!kernel) return;
     AdaptToStorage(*kernel, storage_);
     available_.insert(kernel->outputs.begin(), kernel->outputs.end());
+    variables_.insert(kernel->variables.begin(), kernel->variables.end());
     path_.push_back({std::move(*kernel), 0});
   }
 
   const Storage& storage_;
   const Platform& platform_;
   absl::flat_hash_set<Value> available_;
+  absl::flat_hash_set<Value> variables_;
   absl::flat_hash_map<size_t, Value> leaves_;
   absl::flat_hash_map<Dim, Value> sizes_;
   List<Pending> path_;

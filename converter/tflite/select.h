@@ -27,6 +27,12 @@ std::optional<Kernel> SelectControlFlow(const Node& node);
 std::optional<Kernel> SelectSearch(const Node& node);
 std::optional<Kernel> SelectMovement(const Node& node);
 std::optional<Kernel> SelectSlicing(const Node& node, bool may_shrink);
+Kernel SelectBroadcast(const Node& broadcast, const Storage& storage, const Platform& platform);
+// A large constant that only repeats a small one is broadcast at run time, unless it is a weight.
+std::optional<Kernel> SelectRepeatedConstant(const Node& constant, const Storage& storage,
+                                             const Platform& platform);
+// Computes the result of `node` from `x`.
+Kernel BroadcastTo(Value x, const Node& node);
 // Into the op before it, if `may_fuse` and that op can.
 Kernel SelectClamp(const Node& clamp, bool may_fuse);
 // The ops that can fuse an activation.

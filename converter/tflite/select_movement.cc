@@ -76,7 +76,6 @@ std::optional<Kernel> SelectMovement(const Node& node) {
   if (node.Is(ops::kReshape)) return SelectReshape(node);
   if (node.Is(ops::kConcat)) return SelectConcat(node);
   if (node.Is(ops::kTranspose)) return with(Builtin::TRANSPOSE, node[kPerm]);
-  if (node.Is(ops::kBroadcast)) return with(Builtin::BROADCAST_TO, node.shape());
   if (node.Is(ops::kTile)) return with(Builtin::TILE, node[kRepeats]);
   if (node.Is(ops::kReverse)) return with(Builtin::REVERSE_V2, node[kAxes]);
   if (node.Is(ops::kDynamicSlice)) return with(Builtin::SLICE, node.shape());

@@ -16,6 +16,8 @@ Rules EmptyRules();
 Rules ExpansionRules();
 // Loops that the runtime would take for something else.
 Rules LoopRules();
+// Large mirror pads, whose kernel is slow.
+Rules MirrorPadRules(const Platform& platform);
 // Padding other than SAME and VALID.
 Rules PaddingRules();
 // More axes than a kernel takes.

@@ -108,7 +108,6 @@ Rules SubstituteRules(const Platform& platform) {
       {kGelu, {"spell-out-gelu", {&ops::kGelu}, SpellOutGelu}},
       {kGroupedConv, {"split-grouped-conv", {&ops::kConv}, SplitGroupedConv}},
       {kHardSwish, {"spell-out-hard-swish", {&ops::kHardSwish}, SpellOutHardSwish}},
-
       {kSign, {"spell-out-sign", {&ops::kSign}, SpellOutSign}},
       {kTile, {"tile-as-gather", {&ops::kTile}, TileAsGather}},
       {kUnitClamps, {"spell-out-unit-clamp", {&ops::kClamp}, SpellOutUnitClamp}},

@@ -1,9 +1,11 @@
-// What PyTorch's exporters write around the two products of attention.
+// What exporters write around the two products of attention.
 #include <cmath>
 
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/match.h"
 #include "passes/rules/rules.h"
@@ -24,17 +26,49 @@ Rewrite MergeOperandScales(const Node& product) {
   return Rebuild(product, {lhs.base * (lhs.scale * rhs.scale), rhs.base});
 }
 
-bool IsFiniteConstant(Value value) {
-  return value.constant() != nullptr &&
-         AllElements(value, [](double x) { return std::isfinite(x); });
+// batch_matmul(q: [G * R, M, K], k: [G, K, N] with each matrix R times) ->
+// batch_matmul(q: [G, R * M, K], k), for heads that share their keys and values.
+Rewrite StackSharingHeads(const Node& product) {
+  const Value lhs = product.operand(0);
+  const Value rhs = product.operand(1);
+  const Node* merge = SoleUseOf(rhs, ops::kReshape);
+  const Node* repeat = SoleUseOf(merge != nullptr ? merge->operand(0) : rhs, ops::kBroadcast);
+  const int64_t heads = rhs.rank() - 3;
+  if (repeat == nullptr || heads < 0 || repeat->type().rank() < 3 || product[kAdjointLhs]) {
+    return Decline("its right operand is not repeated");
+  }
+  const Value shared = repeat->operand(0);
+  const int64_t copies = shared.rank() - 3;
+  const Dim times = repeat->shape()[copies];
+  const Dims batch = rhs.shape().Sub(0, heads + 1);
+  if (!times.is_static() || times == 0 || shared.shape() != repeat->shape().With(copies, 1) ||
+      shared.shape().Sub(copies + 1) != rhs.shape().Sub(heads + 1)) {
+    return Decline("it does not repeat whole matrices, one after another");
+  }
+  const Dim groups = FloorDiv(batch[heads], times);
+  if (groups * times != batch[heads] || lhs.shape().Sub(0, lhs.rank() - 2) != batch) {
+    return Decline("the left operand has no matrix for each copy");
+  }
+  const Dims stacked = batch.With(heads, groups) + Dims{times * lhs.dim(-2), lhs.dim(-1)};
+  return Reshape(
+      Rebuild(product, {Reshape(lhs, stacked), Reshape(shared, rhs.shape().With(heads, groups))}),
+      product.shape());
 }
 
-// What `value` only rearranges, cuts and scales.
+bool IsFiniteConstant(Value value) {
+  return AllElements(value, [](double x) { return std::isfinite(x); });
+}
+
+bool OnlyMoves(const Node& node) {
+  return node.Is(ops::kReshape) || node.Is(ops::kTranspose) || node.Is(ops::kSlice) ||
+         node.Is(ops::kBroadcast);
+}
+
+// What `value` only rearranges, cuts, repeats and scales.
 Value Unmoved(Value value) {
   for (;; value = value.node().operand(0)) {
     value = AsScaled(value).base;
-    const Node& node = value.node();
-    if (!node.Is(ops::kReshape) && !node.Is(ops::kTranspose) && !node.Is(ops::kSlice)) return value;
+    if (!OnlyMoves(value.node())) return value;
   }
 }
 
@@ -45,10 +79,43 @@ bool IsFiniteMask(Value mask) {
                            : IsFiniteConstant(mask);
 }
 
-// The input of the dense layer that `value` comes from.
-Value ProjectedFrom(Value value) {
-  const Node* dense = Unmoved(value).DefinedBy(ops::kFullyConnected);
-  return dense != nullptr ? dense->operand(0) : Value();
+bool IsAboveZero(Value value) {
+  const Affine sum = AsAffine(value);
+  return sum.scale > 0 && sum.offset > 0 && IsModerateFactor(sum.offset) &&
+         IsKnownNonNegative(sum.base);
+}
+
+// The values that make `value` finite by being so, short of an overflow. Empty if none do.
+std::optional<Values> FiniteIf(Value value) {
+  using namespace ops;  // NOLINT(google-build-using-namespace)
+  const Node& node = value.node();
+  if (!IsFloat(value.dtype()) || AllElements(value, IsModerateAddend)) return Values();
+  if (const Affine scaled = AsScaled(value); scaled.base != value && IsModerateFactor(scaled.scale))
+    return Values{scaled.base};
+  // Weights are taken on trust, since reading them would take too long.
+  if (node.Is(kFullyConnected) &&
+      (node.operand(1).constant() != nullptr || IsQuantizedConstant(node.operand(1)))) {
+    return Values{node.operand(0)};
+  }
+  const List<const Op*> tame = {&kAdd,  &kSub,  &kMul,  &kSin,    &kCos,
+                                &kCast, &kMean, &kIota, &kConcat, &kBatchMatMul};
+  const bool is_tame = OnlyMoves(node) || tame.Contains(&node.op()) ||
+                       (node.Is(kRsqrt) && IsAboveZero(node.operand(0)));
+  return is_tame ? std::optional(node.operands()) : std::nullopt;
+}
+
+// Whether `value` is finite if `tokens` is, as queries and keys are when rotated or normalized.
+bool IsFiniteWith(Value value, Value tokens) {
+  constexpr int64_t kMostValues = 100;
+  Values needed = {tokens, value};
+  for (int64_t i = 1; i < needed.size(); ++i) {
+    const std::optional<Values> sources = FiniteIf(needed[i]);
+    if (!sources || needed.size() + sources->size() > kMostValues) return false;
+    for (const Value source : *sources) {
+      if (!needed.Contains(source)) needed.push_back(source);
+    }
+  }
+  return true;
 }
 
 // select(p != p, c, p) -> p, for the probabilities of self-attention. The guard is for rows that
@@ -58,6 +125,7 @@ Rewrite DropAttentionGuard(const Node& select) {
   const Value p = select.operand(2);
   const Node* is_nan = select.operand(0).DefinedBy(ops::kNotEqual);
   const Node* mixing = OnlyUser(select.result());
+  if (mixing != nullptr && mixing->Is(ops::kReshape)) mixing = OnlyUser(mixing->result());
   if (is_nan == nullptr || !is_nan->operands().AllAre(p) || p.DefinedBy(ops::kSoftmax) == nullptr ||
       p.shape() != select.shape() || mixing == nullptr || !mixing->Is(ops::kBatchMatMul)) {
     return Decline("it does not replace NaN between a softmax and a product");
@@ -66,10 +134,8 @@ Rewrite DropAttentionGuard(const Node& select) {
   if (logits.DefinedBy(ops::kAdd) != nullptr && IsFiniteMask(logits.node().operand(1))) {
     logits = logits.node().operand(0);
   }
-  const Node* scores = AsScaled(logits).base.DefinedBy(ops::kBatchMatMul);
-  if (scores == nullptr) return Decline("the logits are not a product plus a finite mask");
-  const Value tokens = ProjectedFrom(mixing->operand(1));
-  if (!tokens || !scores->operands().Map(ProjectedFrom).AllAre(tokens)) {
+  const Node* values = Unmoved(mixing->operand(1)).DefinedBy(ops::kFullyConnected);
+  if (values == nullptr || !IsFiniteWith(logits, values->operand(0))) {
     return Decline("queries, keys and values do not come from the same tokens");
   }
   return p;
@@ -80,6 +146,7 @@ Rewrite DropAttentionGuard(const Node& select) {
 Rules AttentionRules() {
   return {
       {"merge-operand-scales", {&ops::kBatchMatMul}, MergeOperandScales},
+      {"stack-sharing-heads", {&ops::kBatchMatMul}, StackSharingHeads},
       {"drop-attention-guard", {&ops::kSelect}, DropAttentionGuard},
   };
 }

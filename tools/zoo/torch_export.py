@@ -115,7 +115,27 @@ def bert(layers: str) -> Exportable:
 def language_model(name: str) -> Exportable:
     from transformers import AutoModelForCausalLM
 
-    model = AutoModelForCausalLM.from_pretrained(name)
+    return next_token_scores(AutoModelForCausalLM.from_pretrained(name))
+
+
+def small_decoder(kind: str) -> Exportable:
+    """With rotary positions, and heads that share their keys and values."""
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    config = AutoConfig.for_model(
+        kind,
+        vocab_size=32000,
+        hidden_size=384,
+        intermediate_size=1024,
+        num_hidden_layers=4,
+        num_attention_heads=6,
+        num_key_value_heads=2,
+        head_dim=64,
+    )
+    return next_token_scores(enliven(AutoModelForCausalLM.from_config(config), 0))
+
+
+def next_token_scores(model: Any) -> Exportable:
     inputs = {
         "input_ids": torch.randint(model.config.vocab_size, (2, 32)),
         "attention_mask": (torch.arange(32) < torch.tensor([[32], [25]])).long(),
@@ -153,6 +173,7 @@ LIBRARIES = {
     "pretrained": pretrained_classifier,
     "bert": bert,
     "language_model": language_model,
+    "decoder": small_decoder,
     "whisper": whisper_encoder,
     "detr": detr,
     "fully_convolutional": fully_convolutional,

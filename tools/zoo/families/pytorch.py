@@ -162,6 +162,8 @@ VIT = both_exporters("vit_tiny", "timm", "vit_tiny_patch16_224", 37)
 PRETRAINED_RESNET18 = exported("resnet18.a1_in1k", "pretrained", "timm/resnet18.a1_in1k")
 MINILM = Source("all-MiniLM-L6-v2", "model.onnx", download_minilm)
 DISTILGPT2 = exported("distilgpt2", "language_model", "distilbert/distilgpt2")
+LLAMA = exported("llama_4_layers", "decoder", "llama")
+QWEN = exported("qwen3_4_layers", "decoder", "qwen3")
 WHISPER = exported("whisper-tiny-encoder", "whisper", "openai/whisper-tiny")
 DETR = exported("detr-resnet-50", "detr", "facebook/detr-resnet-50")
 LRASPP = exported("lraspp", "fully_convolutional", "lraspp_mobilenet_v3_large", "torchscript")
@@ -183,9 +185,12 @@ ENTRIES = [
     *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
     *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
     Entry(DISTILGPT2.name, DISTILGPT2, flags=fixed_shapes),
+    Entry(LLAMA.name, LLAMA, flags=fixed_shapes),
+    Entry(QWEN.name, QWEN, flags=fixed_shapes),
     Entry(DETR.name, DETR, flags=fixed_shapes),
     with_free_sizes(MINILM, tokens, (3, 17), (2, 1)),
     with_free_sizes(DISTILGPT2, tokens, (1, 1), (3, 19)),
+    with_free_sizes(LLAMA, tokens, (1, 1), (3, 19)),
     with_free_sizes(DETR, pixels, (225, 193), (97, 350)),
     with_free_sizes(LRASPP, pixels, (225, 193), (97, 350)),
 ]

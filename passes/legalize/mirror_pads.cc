@@ -1,0 +1,48 @@
+// MIRROR_PAD works out the place of each element, which can take as long as the convolution after
+// it. GATHER copies all that lies behind its axis at once.
+#include "ir/axes.h"
+#include "ir/ops/indexing.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "passes/legalize/legalize.h"
+
+namespace liteconv {
+namespace {
+
+// Smaller tensors stay one op, and the model lean.
+constexpr int64_t kFewestElements = 1 << 15;
+// Of a longer axis, the positions would weigh on the file.
+constexpr int64_t kLongestAxis = 2048;
+
+// mirror_pad(x) -> gather(gather(x, mirrored columns), mirrored rows)
+Rewrite MirrorAsGather(const Node& pad) {
+  Value x = pad.operand(0);
+  const Dims& shape = pad.shape();
+  const Ints axes =
+      Range(x.rank()).Filter([&](int64_t axis) { return x.dim(axis) != shape[axis]; });
+  if (axes.empty() || axes[0] == 0 || !IsStatic(shape.Sub(1)) || !pad.attrs().is_static() ||
+      Product(shape.Sub(1)).size() < kFewestElements) {
+    return Decline("it is small, or its sizes are dynamic");
+  }
+  if (Product(shape.Sub(axes.back() + 1)) == 1 ||
+      axes.Any([&](int64_t axis) { return shape[axis].size() > kLongestAxis; })) {
+    return Decline("it would gather single elements, or along a long axis");
+  }
+  for (const int64_t axis : axes) {
+    const Value positions = MirrorPad(Iota(x.graph(), DType::kI32, x.dim(axis)), {pad[kLow][axis]},
+                                      {pad[kHigh][axis]}, pad[kSymmetric]);
+    x = Gather(x, positions, axis);
+  }
+  return x;
+}
+
+}  // namespace
+
+Rules MirrorPadRules(const Platform& platform) {
+  const auto gather = [=](const Node& pad) {
+    return platform.target == Target::kCpu ? MirrorAsGather(pad) : Decline("it has another kernel");
+  };
+  return {{"mirror-as-gather", {&ops::kMirrorPad}, gather}};
+}
+
+}  // namespace liteconv
