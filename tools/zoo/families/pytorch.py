@@ -180,12 +180,12 @@ ENTRIES = [
     Entry(PRETRAINED_RESNET18.name, PRETRAINED_RESNET18, PEER, budget={"transposes": 1}),
     Entry(MINILM.name, MINILM, PEER, flags=fixed_shapes),
     Entry(WHISPER.name, WHISPER, PEER),
+    Entry(LLAMA.name, LLAMA, PEER, flags=fixed_shapes),
     *both_exporters("swin_t", "torchvision", "swin_t", None),
     # onnx2tf changes the layout of these models' outputs, or takes very long.
     *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
     *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
     Entry(DISTILGPT2.name, DISTILGPT2, flags=fixed_shapes),
-    Entry(LLAMA.name, LLAMA, flags=fixed_shapes),
     Entry(QWEN.name, QWEN, flags=fixed_shapes),
     Entry(DETR.name, DETR, flags=fixed_shapes),
     with_free_sizes(MINILM, tokens, (3, 17), (2, 1)),
