@@ -136,6 +136,9 @@ void MultiplyRow(const std::byte* factors, Loop columns, std::byte* row) {
       Store<Float4>(row + c * kFloat, Load<Float4>(row + c * kFloat) * factor);
     }
   }
+  for (; columns.stride == 1 && c + 4 <= columns.extent; c += 4) {
+    Store(row + c * kFloat, Load<Float4>(row + c * kFloat) * Load<Float4>(factors + c * kFloat));
+  }
   for (; c < columns.extent; ++c) {
     const auto factor = Load<float>(factors + c * columns.stride * kFloat);
     Store<float>(row + c * kFloat, Load<float>(row + c * kFloat) * factor);

@@ -38,7 +38,7 @@ class Result(NamedTuple):
 
 
 def timer(model: Converted, inputs: Arrays) -> Callable[[], float]:
-    """Loads the model, and returns a function that gives the CPU time of one invoke()."""
+    """Loads the model, and returns a function that times one invoke()."""
     interpreter = model.interpreter()
     details = interpreter.get_signature_runner().get_input_details()
     for name, value in inputs.items():
@@ -48,9 +48,9 @@ def timer(model: Converted, inputs: Arrays) -> Callable[[], float]:
     def run() -> float:
         for name, value in inputs.items():  # A run may reuse the inputs' memory.
             interpreter.set_tensor(details[name]["index"], value)
-        start = time.thread_time()
+        start = time.perf_counter()
         interpreter.invoke()
-        return time.thread_time() - start
+        return time.perf_counter() - start
 
     return run
 
@@ -60,8 +60,8 @@ def one_round(ours: Converted, peers: Converted, inputs: Arrays, *, peer_first: 
     order = -1 if peer_first else 1
     timers = [timer(model, inputs) for model in (ours, peers)[::order]]
     runs: list[list[float]] = []
-    end = time.thread_time() + ROUND_SECONDS
-    while len(runs) < MIN_RUNS or time.thread_time() < end:
+    end = time.perf_counter() + ROUND_SECONDS
+    while len(runs) < MIN_RUNS or time.perf_counter() < end:
         runs.append([run() for run in timers])
     return Times(*[min(times) for times in zip(*runs, strict=True)][::order])
 
