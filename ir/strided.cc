@@ -107,6 +107,16 @@ void CopyTile(const std::byte* in, std::byte* out, Loop rows, Loop columns) {
   }
 }
 
+// The processor's own prefetcher does not follow steps as long as those between columns.
+void Prefetch(const std::byte* first, int64_t bytes, int64_t step, int64_t columns) {
+  constexpr int64_t kLine = 64;
+  for (int64_t c = 0; c < columns; ++c) {
+    const std::byte* column = first + c * step;
+    for (int64_t i = 0; i < bytes; i += kLine) __builtin_prefetch(column + i, 0, 2);
+    __builtin_prefetch(column + bytes - 1, 0, 2);
+  }
+}
+
 template <int64_t kWidth>
 void CopyPlane(const std::byte* in, std::byte* out, Loop rows, Loop columns) {
   constexpr int64_t kTileRows = 64;
@@ -119,10 +129,15 @@ void CopyPlane(const std::byte* in, std::byte* out, Loop rows, Loop columns) {
     return;
   }
   for (int64_t r = 0; r < rows.extent; r += kTileRows) {
+    const int64_t height = std::min(kTileRows, rows.extent - r);
     for (int64_t c = 0; c < columns.extent; c += kTileColumns) {
+      if (const int64_t next = c + kTileColumns; rows.stride == 1 && next < columns.extent) {
+        Prefetch(in + (r + next * columns.stride) * kWidth, height * kWidth,
+                 columns.stride * kWidth, std::min(kTileColumns, columns.extent - next));
+      }
       CopyTile<kWidth>(in + (r * rows.stride + c * columns.stride) * kWidth,
                        out + (r * rows.out_stride + c) * kWidth,
-                       {std::min(kTileRows, rows.extent - r), rows.stride, rows.out_stride},
+                       {height, rows.stride, rows.out_stride},
                        {std::min(kTileColumns, columns.extent - c), columns.stride, 1});
     }
   }

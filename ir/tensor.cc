@@ -121,8 +121,8 @@ Tensor Tensor::Compact() const {
 }
 
 List<Tensor> Tensor::Blocks(int64_t bytes) const {
-  // A transposed block needs enough rows to use each cache line of the source whole.
-  constexpr int64_t kFewestRows = 16;
+  // A transposed block needs enough rows to use most of each cache line of the source.
+  constexpr int64_t kFewestRows = 32;
   Tensor walk = *this;
   walk.sizes_ = extents_;
   if (byte_size() <= bytes) return {walk};

@@ -55,7 +55,7 @@ Tensor MatrixTimesVector(const Tensor& weights, const Tensor& vector) {
   // A view that strides cannot express is spelt out here, and not for each block.
   const Tensor matrix = weights.Transposed({0, 1});
   constexpr int64_t kBlockElements = 1 << 14;
-  constexpr int64_t kFewestRows = 16;
+  constexpr int64_t kFewestRows = 64;
   // Whichever way a huge weight lies in its file, a square of it touches few pages.
   constexpr int64_t kTile = 2048;
   const int64_t rows = matrix.sizes()[0];
