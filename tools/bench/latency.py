@@ -4,7 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 from subprocess import CalledProcessError
 from typing import NamedTuple
 
@@ -18,8 +18,8 @@ ROW = "{:<28} {:<12} {:>12} {:>10} {:>6}"
 WORST_RATIO = 1.03
 WORST_TRANSFORMER_MEAN = 0.9
 
-ROUNDS, ROUNDS_IF_SLOWER = 5, 15
-MIN_RUNS, ROUND_SECONDS = 3, 0.25
+ROUNDS = 8
+MIN_PAIRS, ROUND_SECONDS = 3, 0.25
 
 
 class Times(NamedTuple):
@@ -55,25 +55,22 @@ def timer(model: Converted, inputs: Arrays) -> Callable[[], float]:
     return run
 
 
-def one_round(ours: Converted, peers: Converted, inputs: Arrays, *, peer_first: bool) -> Times:
-    """The fastest of runs that take turns, so that other load meets both alike."""
-    order = -1 if peer_first else 1
+def one_round(ours: Converted, peers: Converted, inputs: Arrays, order: int) -> list[Times]:
+    """Pairs of runs, one straight after the other, so that other load meets both alike."""
     timers = [timer(model, inputs) for model in (ours, peers)[::order]]
-    runs: list[list[float]] = []
+    for warm_up in timers:
+        warm_up()
+    pairs: list[Times] = []
     end = time.perf_counter() + ROUND_SECONDS
-    while len(runs) < MIN_RUNS or time.perf_counter() < end:
-        runs.append([run() for run in timers])
-    return Times(*[min(times) for times in zip(*runs, strict=True)][::order])
+    while len(pairs) < MIN_PAIRS or time.perf_counter() < end:
+        pairs.append(Times(*[run() for run in timers][::order]))
+    return pairs
 
 
 def compare(ours: Converted, peers: Converted, inputs: Arrays) -> Times:
-    """The median round. Each loads both anew, since where memory lands is worth a few percent."""
-    rounds: list[Times] = []
-    while len(rounds) < ROUNDS or (
-        len(rounds) < ROUNDS_IF_SLOWER and median(each.ratio for each in rounds) > WORST_RATIO
-    ):
-        rounds.append(one_round(ours, peers, inputs, peer_first=len(rounds) % 2 == 1))
-    return sorted(rounds, key=lambda each: each.ratio)[len(rounds) // 2]
+    """The median pair. Each round loads both anew: where memory lands is worth a few percent."""
+    pairs = [pair for i in range(ROUNDS) for pair in one_round(ours, peers, inputs, (-1) ** i)]
+    return sorted(pairs, key=lambda each: each.ratio)[len(pairs) // 2]
 
 
 def compared(entry: Entry) -> Iterator[Result]:
