@@ -26,6 +26,8 @@ enum class Target { kCpu, kGpu, kMicro };
 // The most operands that XNNPACK concatenates, and the most parts that it splits into.
 inline constexpr int kMostConcatenated = 5;
 inline constexpr int kMostSplitParts = 4;
+// XNNPACK claims some ops of a higher rank too, and the model then fails to load.
+inline constexpr int kMostDelegatedAxes = 6;
 
 // What some platforms lack, and liteconv can do without.
 enum class Feature {

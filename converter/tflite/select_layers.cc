@@ -92,7 +92,8 @@ Kernel SelectDense(const Node& dense, Activation activation) {
   const bool keeps_dims = dense.type().rank() != 2;
   // Otherwise the kernel flattens its input to a matrix by itself.
   const Node* reshape = inputs[0].DefinedBy(ops::kReshape);
-  if (!keeps_dims && reshape != nullptr && reshape->operand(0).rank() >= 2) {
+  if (!keeps_dims && reshape != nullptr && reshape->operand(0).rank() >= 2 &&
+      reshape->operand(0).rank() <= kMostDelegatedAxes) {
     inputs[0] = reshape->operand(0);
   }
   if (SplatOf(inputs[2]) == 0) inputs[2] = {};

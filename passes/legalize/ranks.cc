@@ -17,14 +17,18 @@ namespace {
 
 // The highest rank that the kernels take in all runtimes that have their op version.
 int64_t RankLimit(const Node& node) {
+  const auto is_among = [&](const List<const Op*>& some) { return some.Contains(&node.op()); };
   if (node.Is(ops::kAtan2)) return 0;
-  if (node.Is(ops::kQuantize) || node.Is(ops::kDequantize) || node.Is(ops::kFakeQuant))
+  if (is_among({&ops::kQuantize, &ops::kDequantize, &ops::kFakeQuant, &ops::kGather, &ops::kReverse,
+                &ops::kLogSoftmax, &ops::kCumsum, &ops::kArgMax, &ops::kArgMin})) {
     return limits::kRank;
+  }
+  if (is_among({&ops::kConcat, &ops::kSoftmax, &ops::kFullyConnected})) return kMostDelegatedAxes;
   if (node.Is(ops::kBroadcast)) return 8;
   if (node.Is(ops::kTranspose)) return 6;
   const bool takes_five = node.Is(ops::kSub) || node.Is(ops::kDiv) || node.Is(ops::kMax) ||
                           node.Is(ops::kMin) || !node.op().Has(kElementwise);
-  if (node.Is(ops::kAdd) || node.Is(ops::kMul) || Reductions().Contains(&node.op())) return 6;
+  if (node.Is(ops::kAdd) || node.Is(ops::kMul) || is_among(Reductions())) return 6;
   return takes_five ? 5 : 4;
 }
 
@@ -163,7 +167,14 @@ Rewrite FitReduction(const Node& node, int64_t limit) {
   const Ints& axes = node[kAxes];
   const List<Ints> runs = Runs(
       x.shape(), Range(x.rank()).Map([&](int64_t axis) -> int64_t { return axes.Contains(axis); }));
-  if (runs.size() > limit) return Decline("the reference kernel takes any rank");
+  if (runs.size() > kMostDelegatedAxes) {
+    const Ints kept = OtherAxes(axes, x.rank());
+    const Value rows = Reshape(Transpose(x, kept + axes),
+                               {Product(x.shape().Pick(kept)), Product(x.shape().Pick(axes))});
+    return Reshape(Rebuild(node, {rows}, {kAxes({1})}), node.shape());
+  }
+  if (runs.size() > limit && x.rank() <= kMostDelegatedAxes)
+    return Decline("the reference kernel takes any rank");
   const Ints reduced = Range(runs.size()).Filter([&](int64_t i) {
     return runs[i].Any([&](int64_t axis) { return axes.Contains(axis) && x.dim(axis) != 1; });
   });
@@ -219,9 +230,6 @@ Rules RankRules(const Platform& platform) {
   const auto kernel_limit = [=](auto fit) {
     return [=](const Node& node) { return fit(node, std::min(RankLimit(node), cap)); };
   };
-  const auto platform_limit = [=](auto fit) {
-    return [=](const Node& node) { return fit(node, cap); };
-  };
   return {
       {"fit-broadcasting", OpsWith(kElementwise),
        kernel_limit(
@@ -234,8 +242,8 @@ Rules RankRules(const Platform& platform) {
       {"fit-batch-matmul", {&kBatchMatMul}, kernel_limit(FitBatchMatMul)},
       {"fit-along-axis",
        {&kConcat, &kGather, &kReverse, &kSoftmax, &kLogSoftmax, &kCumsum, &kArgMax, &kArgMin},
-       platform_limit(FitAlongAxis)},
-      {"fit-dense", {&kFullyConnected}, platform_limit(FitDense)},
+       kernel_limit(FitAlongAxis)},
+      {"fit-dense", {&kFullyConnected}, kernel_limit(FitDense)},
   };
 }
 
