@@ -98,6 +98,18 @@ class Net:
         converted.check(self.sample, run_onnx_runtime(path, self.sample))
         return converted
 
+    def check_quantized(
+        self, folder: Path, mode: str, *outputs: str, tolerance: float = 0.05
+    ) -> Converted:
+        """Like `check`. An integer mode is calibrated on the sample."""
+        path = self.save(folder, *outputs)
+        samples = folder / "samples.npz"
+        np.savez(samples, allow_pickle=False, **self.sample)
+        calibration = ["--calibration", samples] if mode.startswith("int") else []
+        converted = convert(path, folder, ["--quantize", mode, *calibration])
+        converted.check(self.sample, run_onnx_runtime(path, self.sample), tolerance=tolerance)
+        return converted
+
     def check_calls(self, folder: Path, outputs: Sequence[str], *calls: Arrays) -> Converted:
         """Like `check`; then one interpreter runs the sample, and the sample with each change."""
         converted = self.check(folder, *outputs)

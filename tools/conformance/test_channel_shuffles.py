@@ -1,9 +1,7 @@
 """ShuffleNet's shuffles go into the weights, unless something other than a layer reads them."""
 
-import numpy as np
 import pytest
-from harness import convert
-from onnx_cases import Net, run_onnx_runtime
+from onnx_cases import Net
 
 
 def shuffle(net, x, groups, channels):
@@ -61,9 +59,5 @@ def test_other_readers_see_the_shuffled_order(reader, block, tmp_path):
 
 def test_quantized_afterwards(tmp_path):
     net = Net()
-    path = net.save(tmp_path, separable(net, stage(net, 32, 4)[-1], 32))
-    np.savez(tmp_path / "samples.npz", **net.sample)
-    flags = ["--quantize", "int8", "--calibration", tmp_path / "samples.npz"]
-    converted = convert(path, tmp_path, flags)
-    converted.check(net.sample, run_onnx_runtime(path, net.sample), tolerance=0.05)
+    converted = net.check_quantized(tmp_path, "int8", separable(net, stage(net, 32, 4)[-1], 32))
     assert converted.ops()["TRANSPOSE"] == 2

@@ -2,20 +2,11 @@
 
 import numpy as np
 import pytest
-from harness import convert
-from onnx_cases import Net, run_onnx_runtime
+from onnx_cases import Net
 
 
 def noise(*shape):
     return np.random.default_rng(1).normal(size=shape).astype(np.float32)
-
-
-def quantized(net, folder, y, mode):
-    path = net.save(folder, y)
-    np.savez(folder / "samples.npz", **net.sample)
-    converted = convert(path, folder, ["--quantize", mode, "--calibration", folder / "samples.npz"])
-    converted.check(net.sample, run_onnx_runtime(path, net.sample), tolerance=0.05)
-    return converted.ops()
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int32, np.int64, np.int8, bool])
@@ -37,7 +28,8 @@ def test_quantized_broadcast(mode, op, tmp_path):
     net = Net()
     x = net.input(1, 4, 6, 6)
     context = net.Expand(net.conv(net.GlobalAveragePool(x), 4, 4, size=1), [1, 4, 6, 6])
-    ops = quantized(net, tmp_path, net.conv(net.Concat(x, context, axis=1), 8, 3), mode)
+    y = net.conv(net.Concat(x, context, axis=1), 8, 3)
+    ops = net.check_quantized(tmp_path, mode, y).ops()
     assert (ops[op], ops["DEQUANTIZE"]) == (1, 1)
 
 
@@ -80,7 +72,7 @@ def test_large_mirror_pad_is_gathered(tmp_path):
 @pytest.mark.parametrize("mode", ["int8", "int16x8"])
 def test_quantized_mirror_pad(mode, tmp_path):
     net = Net()
-    ops = quantized(net, tmp_path, reflected(net), mode)
+    ops = net.check_quantized(tmp_path, mode, reflected(net)).ops()
     assert (ops["GATHER"], ops["DEQUANTIZE"]) == (2, 1)
 
 

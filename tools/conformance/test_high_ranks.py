@@ -4,8 +4,7 @@ import jax
 import jax_cases
 import numpy as np
 import pytest
-from harness import convert
-from onnx_cases import Net, run_onnx_runtime
+from onnx_cases import Net
 
 
 def layer(net, x):
@@ -70,11 +69,7 @@ def test_float(case, rank, batch, tmp_path):
 @pytest.mark.parametrize("case", CASES)
 def test_quantized(case, mode, tmp_path):
     net, y = model(case, 7)
-    path = net.save(tmp_path, y)
-    np.savez(tmp_path / "samples.npz", **net.sample)
-    samples = ["--calibration", tmp_path / "samples.npz"] if "int" in mode else []
-    converted = convert(path, tmp_path, ["--quantize", mode, *samples])
-    converted.check(net.sample, run_onnx_runtime(path, net.sample), tolerance=0.05)
+    net.check_quantized(tmp_path, mode, y)
 
 
 def test_layer_that_rewrites_raise_to_eight_axes(tmp_path):

@@ -159,13 +159,8 @@ def test_int8_keeps_coordinates_exact(tmp_path):
         net.GridSample(features, net.Mul(net.input(1, 9, 9, 2), 0.4)),
         net.RoiAlign(features, regions, [0], sampling_ratio=1, output_height=5, output_width=5),
     ]
-    source = net.save(tmp_path, *outputs)
-    np.savez(tmp_path / "samples.npz", **net.sample)
-    flags = ["--quantize", "int8", "--calibration", tmp_path / "samples.npz"]
     # As for other int8 models.
-    tolerance = 0.06
-    expected = run_onnx_runtime(source, net.sample)
-    convert(source, tmp_path, flags).check(net.sample, expected, tolerance=tolerance)
+    net.check_quantized(tmp_path, "int8", *outputs, tolerance=0.06)
 
 
 def test_max_pool_indices(tmp_path):
