@@ -66,9 +66,10 @@ def test_float(case, rank, batch, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["float16", "dynamic", "int8", "int16x8"])
+@pytest.mark.parametrize("rank", [7, 9])
 @pytest.mark.parametrize("case", CASES)
-def test_quantized(case, mode, tmp_path):
-    net, y = model(case, 7)
+def test_quantized(case, rank, mode, tmp_path):
+    net, y = model(case, rank)
     net.check_quantized(tmp_path, mode, y)
 
 
