@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 
 #include "ir/axes.h"
 
@@ -143,21 +144,35 @@ void CopyPlane(const std::byte* in, std::byte* out, Loop rows, Loop columns) {
   }
 }
 
-void MultiplyRow(const std::byte* factors, Loop columns, std::byte* row) {
+template <typename Combine>
+void CombineRow(const std::byte* source, Loop columns, std::byte* row) {
+  const Combine combine;
   int64_t c = 0;
   if (columns.stride == 0) {
-    const auto factor = Load<float>(factors);
+    const auto same = Load<float>(source);
     for (; c + 4 <= columns.extent; c += 4) {
-      Store<Float4>(row + c * kFloat, Load<Float4>(row + c * kFloat) * factor);
+      Store<Float4>(row + c * kFloat, combine(Load<Float4>(row + c * kFloat), same));
     }
   }
   for (; columns.stride == 1 && c + 4 <= columns.extent; c += 4) {
-    Store(row + c * kFloat, Load<Float4>(row + c * kFloat) * Load<Float4>(factors + c * kFloat));
+    const auto four = Load<Float4>(source + c * kFloat);
+    Store<Float4>(row + c * kFloat, combine(Load<Float4>(row + c * kFloat), four));
   }
   for (; c < columns.extent; ++c) {
-    const auto factor = Load<float>(factors + c * columns.stride * kFloat);
-    Store<float>(row + c * kFloat, Load<float>(row + c * kFloat) * factor);
+    const auto one = Load<float>(source + c * columns.stride * kFloat);
+    Store<float>(row + c * kFloat, combine(Load<float>(row + c * kFloat), one));
   }
+}
+
+template <typename Combine>
+void CombineStrided(const std::byte* source, const Ints& extents, const Ints& strides,
+                    std::byte* out) {
+  ForEachPlane(extents, strides, [&](int64_t offset, int64_t out_offset, Loop rows, Loop columns) {
+    for (int64_t r = 0; r < rows.extent; ++r) {
+      CombineRow<Combine>(source + (offset + r * rows.stride) * kFloat, columns,
+                          out + (out_offset + r * rows.out_stride) * kFloat);
+    }
+  });
 }
 
 }  // namespace
@@ -173,14 +188,13 @@ void CopyStrided(const std::byte* source, const Ints& extents, const Ints& strid
   });
 }
 
-void MultiplyStrided(const std::byte* factors, const Ints& extents, const Ints& strides,
+void MultiplyStrided(const std::byte* source, const Ints& extents, const Ints& strides,
                      std::byte* out) {
-  ForEachPlane(extents, strides, [&](int64_t offset, int64_t out_offset, Loop rows, Loop columns) {
-    for (int64_t r = 0; r < rows.extent; ++r) {
-      MultiplyRow(factors + (offset + r * rows.stride) * kFloat, columns,
-                  out + (out_offset + r * rows.out_stride) * kFloat);
-    }
-  });
+  CombineStrided<std::multiplies<>>(source, extents, strides, out);
+}
+
+void AddStrided(const std::byte* source, const Ints& extents, const Ints& strides, std::byte* out) {
+  CombineStrided<std::plus<>>(source, extents, strides, out);
 }
 
 bool Restride(const Ints& extents, const Ints& new_extents, Ints& strides) {

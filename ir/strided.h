@@ -12,9 +12,10 @@ namespace liteconv {
 void CopyStrided(const std::byte* source, const Ints& extents, const Ints& strides, int64_t width,
                  std::byte* out);
 
-// Multiplies the row-major floats at `out` by the floats at `factors`.
-void MultiplyStrided(const std::byte* factors, const Ints& extents, const Ints& strides,
+// These combine each of the row-major floats at `out` with its float at `source`.
+void MultiplyStrided(const std::byte* source, const Ints& extents, const Ints& strides,
                      std::byte* out);
+void AddStrided(const std::byte* source, const Ints& extents, const Ints& strides, std::byte* out);
 
 // Strides that walk the same elements in the same order with `new_extents`, if there are any.
 bool Restride(const Ints& extents, const Ints& new_extents, Ints& strides);

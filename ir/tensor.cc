@@ -99,13 +99,15 @@ Tensor Tensor::Sliced(const Ints& begin, const Ints& sizes, const Ints& steps) c
   return result;
 }
 
-Tensor Tensor::Scaled(const Tensor& factor) const {
+Tensor Tensor::With(const Tensor& operand, Role role) const {
   constexpr int64_t kMostViews = 4;
-  Require(dtype_ == DType::kF32 && factor.dtype_ == DType::kF32, "only f32 can be scaled");
-  const Tensor compact = factor.Compact();
+  Require(dtype_ == DType::kF32 && operand.dtype_ == DType::kF32,
+          "only f32 can be scaled or shifted");
+  const Tensor compact = operand.Compact();
   Tensor result = views_.size() < kMostViews ? Strided() : Tensor(dtype_, sizes_, bytes());
   result.views_.push_back(
       Tensor(dtype_, compact.sizes_, compact.bytes()).Broadcast(sizes_).views_[0]);
+  result.views_.back().role = role;
   return result;
 }
 
@@ -166,11 +168,9 @@ void Tensor::CopyTo(std::byte* out) const {
   const int64_t width = ByteWidth(dtype_);
   for (const View& view : views_) {
     const std::byte* first = view.storage.data() + view.offset * width;
-    if (&view == views_.data()) {
-      CopyStrided(first, extents_, view.strides, width, out);
-    } else {
-      MultiplyStrided(first, extents_, view.strides, out);
-    }
+    if (view.role == Role::kElements) CopyStrided(first, extents_, view.strides, width, out);
+    if (view.role == Role::kFactors) MultiplyStrided(first, extents_, view.strides, out);
+    if (view.role == Role::kAddends) AddStrided(first, extents_, view.strides, out);
   }
 }
 
@@ -214,7 +214,7 @@ bool Tensor::IsSameView(const Tensor& other) const {
          std::equal(views_.begin(), views_.end(), other.views_.begin(), other.views_.end(),
                     [](const View& a, const View& b) {
                       return a.storage.data() == b.storage.data() && a.offset == b.offset &&
-                             a.strides == b.strides;
+                             a.strides == b.strides && a.role == b.role;
                     });
 }
 

@@ -1,6 +1,6 @@
 // An immutable constant: a strided view of shared bytes, usually those of the mapped source file.
-// Transposing, slicing, broadcasting and scaling only change the view, so the work is done once,
-// when the bytes are asked for.
+// Transposing, slicing, broadcasting, scaling and shifting only change the view, so the work is
+// done once, when the bytes are asked for.
 #pragma once
 
 #include <optional>
@@ -35,8 +35,9 @@ class Tensor {
   Tensor Broadcast(const Ints& sizes) const;
   // A negative step walks backwards from `begin`.
   Tensor Sliced(const Ints& begin, const Ints& sizes, const Ints& steps) const;
-  // For f32. `factor` must broadcast into this tensor.
-  Tensor Scaled(const Tensor& factor) const;
+  // For f32. The argument must broadcast into this tensor.
+  Tensor Scaled(const Tensor& factor) const { return With(factor, Role::kFactors); }
+  Tensor Shifted(const Tensor& addend) const { return With(addend, Role::kAddends); }
   // Undoes broadcasting: an axis that only repeats its first element gets size 1.
   Tensor Compact() const;
   // The first `count` elements, or all there are, as a vector. The others are not touched.
@@ -59,20 +60,24 @@ class Tensor {
   size_t ViewHash() const;
 
  private:
+  enum class Role { kElements, kFactors, kAddends };
+
   struct View {
     Bytes storage;
     int64_t offset;
     Ints strides;
+    Role role = Role::kElements;
   };
 
   // An equal tensor whose views have one stride per axis.
   Tensor Strided() const;
+  Tensor With(const Tensor& operand, Role role) const;
 
   DType dtype_;
   Ints sizes_;
   // What the views walk. It differs from `sizes_` after a reshape that strides cannot express.
   Ints extents_;
-  // The elements, and then the factors that they are multiplied by.
+  // The elements, and then the factors and addends, in the order in which they apply.
   List<View> views_;
 };
 

@@ -27,7 +27,7 @@ class ViewWalk {
 
   void Step() {
     static constexpr std::array kSteps{&ViewWalk::Transpose, &ViewWalk::Slice, &ViewWalk::Reshape,
-                                       &ViewWalk::Broadcast, &ViewWalk::Scale};
+                                       &ViewWalk::Broadcast, &ViewWalk::Scale, &ViewWalk::Shift};
     (this->*kSteps[Below(kSteps.size())])();
   }
 
@@ -97,15 +97,19 @@ class ViewWalk {
            [&](const Ints& index) { return At(index.Sub(1)); });
   }
 
-  // By powers of two, so that products are exact.
-  void Scale() {
+  // With powers of two, so that the results are exact.
+  void Combine(Tensor (Tensor::*record)(const Tensor&) const,
+               const std::function<double(double, double)>& combine) {
     if (tensor_.dtype() != DType::kF32) return;
     const Ints sizes = tensor_.sizes().Map([&](int64_t n) { return Below(2) == 0 ? 1 : n; });
-    const List<double> factors =
+    const List<double> others =
         Range(ElementCount(sizes)).Map([&](int64_t) -> double { return 1 << Below(3); });
-    Become(tensor_.Scaled(Tensor::Of(DType::kF32, sizes, factors)),
-           [&](const Ints& index) { return At(index) * factors[Offset(index, sizes)]; });
+    Become((tensor_.*record)(Tensor::Of(DType::kF32, sizes, others)),
+           [&](const Ints& index) { return combine(At(index), others[Offset(index, sizes)]); });
   }
+
+  void Scale() { Combine(&Tensor::Scaled, std::multiplies()); }
+  void Shift() { Combine(&Tensor::Shifted, std::plus()); }
 
   std::mt19937 random_;
   Tensor tensor_;
@@ -148,7 +152,9 @@ TEST(Tensor, TellsViewsApart) {
   const Tensor square = Counting(DType::kF32, {3, 3});
   EXPECT_TRUE(square.IsSameView(square.Transposed({1, 0}).Transposed({1, 0})));
   EXPECT_FALSE(square.IsSameView(square.Transposed({1, 0})));
-  EXPECT_FALSE(square.IsSameView(square.Scaled(Tensor::Filled(DType::kF32, {}, 2))));
+  const Tensor two = Tensor::Filled(DType::kF32, {}, 2);
+  EXPECT_FALSE(square.IsSameView(square.Scaled(two)));
+  EXPECT_FALSE(square.Shifted(two).IsSameView(square.Scaled(two)));
 }
 
 TEST(Tensor, AHugeSplatStaysOneValue) {

@@ -110,20 +110,20 @@ OpDefinition FloatFunction(std::string_view name) {
   return Elementwise(name, 1, {[](double x, double) { return kFunction(x); }});
 }
 
-// Scaling a weight is only recorded, to be done as the weight is written.
-OpDefinition WithDeferredScaling(OpDefinition mul) {
+// Scaling or shifting a weight is only recorded, to be done as the weight is written.
+OpDefinition Deferred(Tensor (Tensor::*record)(const Tensor&) const, OpDefinition op) {
   constexpr int64_t kFewestDeferred = 1024;
-  mul.evaluate = [eager = mul.evaluate](const TensorArgs& args) -> List<Tensor> {
+  op.evaluate = [record, eager = op.evaluate](const TensorArgs& args) -> List<Tensor> {
     for (const int64_t i : {0, 1}) {
       const int64_t count = args[i].Compact().count();
       if (args.dtype == DType::kF32 && count >= kFewestDeferred && args[i].sizes() == args.sizes &&
           args[1 - i].Compact().count() < count) {
-        return {args[i].Scaled(args[1 - i])};
+        return {(args[i].*record)(args[1 - i])};
       }
     }
     return eager(args);
   };
-  return mul;
+  return op;
 }
 
 int64_t WrappingAdd(int64_t a, int64_t b) {
@@ -216,10 +216,12 @@ const Op kGelu(Activation("gelu", {&kApproximate}, [](const Attrs& attrs) -> Bou
 }));
 const Op kPrelu(Elementwise("prelu", 2, {[](double x, double a) { return x < 0 ? a * x : x; }}));
 
-const Op kAdd(Elementwise("add", 2, {[](double a, double b) { return a + b; }, WrappingAdd},
-                          kCommutative));
+const Op kAdd(Deferred(
+    &Tensor::Shifted,
+    Elementwise("add", 2, {[](double a, double b) { return a + b; }, WrappingAdd}, kCommutative)));
 const Op kSub(Elementwise("sub", 2, {[](double a, double b) { return a - b; }, WrappingSub}));
-const Op kMul(WithDeferredScaling(
+const Op kMul(Deferred(
+    &Tensor::Scaled,
     Elementwise("mul", 2, {[](double a, double b) { return a * b; }, WrappingMul}, kCommutative)));
 const Op kDiv(Elementwise("div", 2, {[](double a, double b) { return a / b; }, TruncatingDiv}));
 const Op kFloorDiv(
