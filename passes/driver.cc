@@ -1,5 +1,6 @@
 #include "passes/driver.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
@@ -52,9 +53,11 @@ class Driver {
     graph_.EraseUnused();
     rewrites_left_ = graph_.id_limit() * kRewritesPerNode + kSpareRewrites;
     // A change only requeues its neighbours, and patterns reach further: sweep until none applies.
-    for (int64_t before = -1; before != changes_;) {
+    // The direction alternates, so that a chain of changes takes one sweep whichever way it runs.
+    for (int64_t before = -1, sweep = 0; before != changes_; ++sweep) {
       before = changes_;
-      const List<Node*> order = graph_.InOrder();
+      List<Node*> order = graph_.InOrder();
+      if (sweep % 2 == 1) std::ranges::reverse(order);
       for (Node* node : std::views::reverse(order)) Push(*node);
       while (!stack_.empty()) {
         Node& node = *stack_.back();

@@ -45,6 +45,23 @@ TEST(Driver, SkipsADisabledRule) {
   EXPECT_TRUE(module[0]->outputs()[0]->operand(0).DefinedBy(ops::kAdd));
 }
 
+TEST(Driver, TakesFewSweepsForChangesThatRunBackwards) {
+  constexpr int64_t kDepth = 100;
+  Graph graph("deep");
+  Value y = graph.AddInput("x", {DType::kF32, {2}});
+  for (int64_t i = 0; i < kDepth; ++i) y = Tanh(y);
+  graph.AddOutput("y", y);
+  int64_t tries = 0;
+  const Rule rule{"last-first", {&ops::kTanh}, [&](const Node& tanh) -> Rewrite {
+                    ++tries;
+                    if (tanh.result().uses()[0].user->Is(ops::kTanh)) return Decline("not last");
+                    return Exp(tanh.operand(0));
+                  }};
+  ApplyRules(graph, {rule}, {});
+  EXPECT_TRUE(graph.inputs()[0]->result().uses()[0].user->Is(ops::kExp));
+  EXPECT_LT(tries, 3 * kDepth);
+}
+
 TEST(Pipeline, DoesNotRecurseOverADeepGraph) {
   constexpr int64_t kDepth = 50'000;
   Graph graph("deep");
