@@ -54,7 +54,8 @@ bool Float32(Graph& graph, const Rules& /*rules*/, const PassOptions& /*options*
 
 List<Pass> MakePasses(const PassOptions& options) {
   const Platform& platform = options.platform;
-  // The fused LSTM would keep its weights as floats, and partial sums would be rounded.
+  // The fused LSTM would keep its weights as floats, partial sums would be rounded, and a
+  // normalization's values would have other ranges.
   const auto in_float = [&](const Rules& rules) { return options.will_quantize ? Rules() : rules; };
   const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
                          ReshapeRules() + TransposeRules() + ControlFlowRules(platform);
@@ -73,7 +74,8 @@ List<Pass> MakePasses(const PassOptions& options) {
       {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
        OptimizeLayout},
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
-                   AttentionRules() + NarrowingRules() + ShuffleRules() + UnpackingRules(platform)},
+                   AttentionRules() + NarrowingRules() + in_float(NormalizationRules()) +
+                   ShuffleRules() + UnpackingRules(platform)},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
                        TypeRules() + RankRules(platform) + in_float(DepthwiseRules(platform)) +
                        MirrorPadRules(platform) + EmptyRules() + ReshapeRules()},

@@ -146,10 +146,11 @@ bool SeesOnlyItsInput(const Node& layer) {
 }
 
 // An op before a layer only goes away if all its users take it in.
-bool OnlyFeeds(Value x, bool (*takes_it)(const Node&)) {
+bool OnlyFeeds(Value x, bool (*takes_it)(const Node&), const Node* besides = nullptr) {
   constexpr int64_t kMostLayers = 8;
   return x.uses().size() <= kMostLayers && x.uses().All([&](Use use) {
-    return use.operand == 0 && IsConstantLayer(*use.user) && takes_it(*use.user);
+    return use.user == besides ||
+           (use.operand == 0 && IsConstantLayer(*use.user) && takes_it(*use.user));
   });
 }
 
@@ -188,6 +189,24 @@ Rewrite FuseInputShift(const Node& layer) {
           : Conv(filled, Plain(weights), layer.operand(2), Window(weights.rank() - 2));
   if (bias.constant() == nullptr) return Decline("the new bias does not fold");
   return Rebuild(layer, {shift->x, weights, Flatten(bias)});
+}
+
+// (x + c) + layer(h, w, b) -> x + layer(h, w, b + c), where only layers read x + c besides: the
+// offset of a normalization, which a residual connection passes on
+Rewrite FuseResidualShift(const Node& add) {
+  for (const int64_t i : {0, 1}) {
+    const std::optional<Shift> shift = AsShift(add.operand(i).node());
+    const Node& layer = add.operand(1 - i).node();
+    if (!shift || !layer.result().HasOneUse() || !HasConstantBias(layer) ||
+        !OnlyFeeds(add.operand(i), SeesOnlyItsInput, &add)) {
+      continue;
+    }
+    const Value addend = AsChannelVector(shift->addend, layer.shape());
+    if (addend && AllElements(addend, IsModerateAddend)) {
+      return shift->x + Rebuild(layer, layer.operands().With(2, layer.operand(2) + addend));
+    }
+  }
+  return Decline("it does not add a layer to a shifted value that only layers read");
 }
 
 // conv(x * a + b) -> conv((x + b / a) * a): padding keeps the shift out, but the scale can go in
@@ -277,6 +296,7 @@ Rules FusionRules() {
       {"fuse-pad-into-max-pool", {&ops::kMaxPool}, FusePadIntoMaxPool},
       {"fuse-input-scale", Layers(), FuseInputScale},
       {"fuse-input-shift", Layers(), FuseInputShift},
+      {"fuse-residual-shift", {&ops::kAdd}, FuseResidualShift},
       {"scale-after-shift", Layers(), ScaleAfterShift},
       {"bring-constant-to-layer", {&ops::kTranspose}, BringConstantToLayer},
   };

@@ -31,6 +31,7 @@ Value OneConvPerGroup(const Node& conv);
 Rules AttentionRules();
 Rules FusionRules();
 Rules NarrowingRules();
+Rules NormalizationRules();
 Rules ReshapeMotionRules();
 Rules ShuffleRules();
 Rules UnpackingRules(const Platform& platform);

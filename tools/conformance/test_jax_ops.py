@@ -212,7 +212,7 @@ RAISED = {
     "layer norm": (
         layer(nn.LayerNorm()),
         X,
-        "MEAN SQUARED_DIFFERENCE MEAN ADD RSQRT SUB MUL MUL ADD",
+        "MEAN SUB MUL MEAN ADD RSQRT MUL MUL ADD",
     ),
     "rms norm": (layer(nn.RMSNorm()), X, "MUL MEAN ADD RSQRT MUL MUL"),
 }
