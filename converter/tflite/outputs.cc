@@ -1,7 +1,6 @@
 #include "converter/tflite/outputs.h"
 
 #include "absl/container/flat_hash_set.h"
-#include "converter/tflite/kernel.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
@@ -23,13 +22,11 @@ List<char> KnownEarly(const Graph& graph) {
   return is_known;
 }
 
-// The Python interpreter cannot return an empty tensor that points to memory, as the results of
-// many kernels do. That of a CONCATENATION of one part does not.
-bool NeedsEmptyCopy(Value value) {
-  using enum DType;
-  const List<DType> joinable = {kBool, kI8, kU8, kI16, kI32, kU32, kI64, kF32};
-  return joinable.Contains(value.dtype()) &&
-         SymbolsOf(value.shape()).Any([](Dim symbol) { return symbol.lowest() == 0; });
+// Whether the runtime may allocate it anew, and with no elements, as it runs.
+bool MayBeAllocatedEmpty(Value value, bool kernel_reads_sizes) {
+  const auto may_be_zero = [](Dim dim) { return dim.lowest() <= 0; };
+  return SymbolsOf(value.shape()).Any(may_be_zero) ||
+         (kernel_reads_sizes && value.shape().Any(may_be_zero));
 }
 
 }  // namespace
@@ -47,12 +44,37 @@ void SeparateOutputs(Graph& graph, Storage& storage, bool is_subgraph) {
       // IF and WHILE free such a result twice. The runtime computes no CAST early.
       Require(!is_text, "a branch or a loop yields constant strings, which the runtime mishandles");
       copy(ops::kCast, {kDType(value.dtype())});
-    } else if (!is_subgraph && NeedsEmptyCopy(value)) {
-      copy(ops::kConcat, {kAxis(0)});
     } else if (!taken.insert(value).second || value.DefinedBy(ops::kInput) || value.constant()) {
       // Each output needs a tensor of its own, to carry its name.
       copy(ops::kReshape, {kShape(value.shape())});
     }
+  }
+}
+
+void CopyEmptyOutputs(Graph& graph, List<Kernel>& kernels, Storage& storage) {
+  using enum DType;
+  const List<DType> joinable = {kBool, kI8, kU8, kI16, kI32, kU32, kI64, kF32};
+  absl::flat_hash_set<Value> sized_at_run_time;
+  for (const Kernel& kernel : kernels) {
+    if (kernel.inputs.Any([](Value x) { return x && x.DefinedBy(ops::kDims) != nullptr; })) {
+      sized_at_run_time.insert(kernel.outputs.begin(), kernel.outputs.end());
+    }
+  }
+  const List<Node*> outputs = graph.outputs().Filter([&](const Node* output) {
+    const Value value = output->operand(0);
+    return joinable.Contains(value.dtype()) &&
+           MayBeAllocatedEmpty(value, sized_at_run_time.contains(value));
+  });
+  const List<char> is_known = outputs.empty() ? List<char>() : KnownEarly(graph);
+  for (Node* output : outputs) {
+    const Value value = output->operand(0);
+    const Value copy = CopyOf(value, ops::kConcat, {kAxis(0)}, storage);
+    // A CONCATENATION that the runtime computes early points to memory too.
+    kernels.push_back(
+        is_known[value.node().id()] != 0
+            ? MakeKernel(Builtin::CAST, {value}, copy)
+            : MakeKernel(Builtin::CONCATENATION, {value}, copy, fb::ConcatenationOptionsT()));
+    graph.SetOperand(*output, 0, copy);
   }
 }
 

@@ -188,6 +188,7 @@ Schedule SelectKernels(Graph& graph, Storage& storage, const Platform& platform,
   graph.EraseUnused();
   SeparateOutputs(graph, storage, passed_sizes.has_value());
   Schedule schedule = Scheduler(storage, platform).Run(graph, passed_sizes.value_or(Dims()));
+  if (!passed_sizes) CopyEmptyOutputs(graph, schedule.kernels, storage);
   schedule.kernels = GuardSharedMemory(std::move(schedule.kernels), storage);
   return schedule;
 }

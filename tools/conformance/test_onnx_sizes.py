@@ -74,3 +74,35 @@ def test_nothing_found_broadcasts_against_a_batch_of_one(tmp_path):
     scaled = net.Add(net.Mul(net.Add(found, scale), found), scale)
     outputs = [net.Shape(scaled), net.Reshape(scaled, [-1, 3, 1])]
     net.check_calls(tmp_path, outputs, {scores: -np.ones(5, np.float32)})
+
+
+def first_half(net, x):
+    return net.Slice(x, [0], net.Div(net.Shape(x, start=1, end=2), [2]), [1])
+
+
+# What to make of x[batch,length,3] that is empty at a length of 1.
+EMPTIED = {
+    "slice": first_half,
+    "reshape": lambda n, x: n.Reshape(n.Slice(x, [1], [MOST], [1]), [0, 0, 3, 1]),
+    "flatten": lambda n, x: n.Reshape(first_half(n, x), [-1, 3]),
+    "fill": lambda n, x: n.ConstantOfShape(n.Shape(first_half(n, x))),
+    "count": lambda n, x: n.Range(
+        np.int32(0),
+        n.Cast(n.Gather(n.Shape(n.NonZero(n.Less(x, 0.0))), 1), to=6),
+        np.int32(1),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EMPTIED)
+def test_output_that_becomes_empty_can_be_read(name, tmp_path):
+    net = Net()
+    x = net.input(2, 5, 3, declared=["batch", "length", 3])
+    net.check_calls(tmp_path, [EMPTIED[name](net, x)], {x: np.ones((2, 1, 3), np.float32)})
+
+
+def test_slice_with_fixed_bounds_needs_no_copy_to_be_empty(tmp_path):
+    net = Net()
+    x = net.input(2, 5, 3, declared=["batch", "length", 3])
+    y = net.Slice(x, [1], [MOST], [1])
+    assert net.check_calls(tmp_path, [y], {x: np.ones((2, 1, 3), np.float32)}).ops().total() == 1
