@@ -152,7 +152,7 @@ def generate(source: str, seed: int) -> Program:
     limits = [["--target", "gpu"], ["--target", "micro"], ["--runtime", choices.choice(RUNTIMES)]]
     flags = choices.choice(limits) if choices.random() < 0.2 else []
     b = Builder(choices, _choose_dialect(choices, source, flags))
-    rank = b.pick([1, 2, 3, 3, 4, 4, 4, 4] + [5] * (not flags))
+    rank = b.pick([1, 2, 3, 3, 4, 4, 4, 4] + [5, b.pick([6, 7, 8])] * (not flags))
     channels = 1 if b.dialect.channels_first else rank - 1
     sizes = [[size] * b.samples for size in b.picks(b.sizes, rank)]
     for axis in range(rank):

@@ -1,5 +1,7 @@
 """Steps that compute: elementwise ops, products and reductions."""
 
+import string
+
 from random_graphs.array_ops import COMPARISONS, LOGICAL
 from random_graphs.builder import FLOAT, Builder, Step
 from random_graphs.conditioning import require
@@ -143,8 +145,8 @@ def einsum(b: Builder, x: Node) -> Node:
     y = b.earlier(lambda y: y.dtype == FLOAT)
     if b.chance(0.5):
         y = b.weights(*b.picks([*b.sizes, *filter(None, x.shape)], b.pick([1, 2, 3])))
-    left, right = "abcdef"[: x.rank], ""
-    for letter, sizes in zip("uvwxyz", y.sizes, strict=False):
+    left, right = string.ascii_lowercase[: x.rank], ""
+    for letter, sizes in zip(string.ascii_lowercase[::-1], y.sizes, strict=False):
         equal = [a for a, s in zip(left, x.sizes, strict=True) if s == sizes and a not in right]
         right += b.pick(equal) if equal and b.chance(0.8) else letter
     result = [

@@ -2,6 +2,7 @@
 
 import math
 
+from random_graphs import movement_steps
 from random_graphs.builder import Builder, Step
 from random_graphs.conditioning import require
 from random_graphs.math_steps import as_float, dense
@@ -110,6 +111,26 @@ def normalize(b: Builder, x: Node) -> Node:
     return dense(b, y) if b.chance(0.3) else y
 
 
+def residual(b: Builder, x: Node) -> Node:
+    """Blocks with a normalization before the layer, or after the sum."""
+    x = as_float(b, x)
+    width, is_before = b.fixed_size(x, -1), b.chance(0.6)
+
+    def normalized(y: Node) -> Node:
+        if b.chance(0.3):
+            return b.op("subtract", y, _mean(b, y, (y.rank - 1,)))
+        return b.op("layer_norm", y, b.weights(width), b.weights(width), epsilon=0.1)
+
+    for _ in range(b.pick([1, 2, 3])):
+        y = b.op("tanh", dense(b, normalized(x) if is_before else x))
+        y = b.op("matmul", y, b.weights(b.fixed_size(y, -1), b.mostly(width, 1)))
+        y = b.op("add", y, b.broadcasting_constant(y)) if b.chance(0.5) else y
+        y = b.pick(movement_steps.STEPS)(b, y) if b.chance(0.2) else y
+        x = b.commuted(b.mostly("add", "subtract"), x, y)
+        x = x if is_before else normalized(x)
+    return normalized(x)
+
+
 def attention(b: Builder, x: Node) -> Node:
     x = as_float(b, x)
     if x.rank != 3:
@@ -135,4 +156,4 @@ def attention(b: Builder, x: Node) -> Node:
     return dense(b, b.op("reshape", y, x, sizes=[*b.sizes_of(x)[:2], heads * depth]))
 
 
-STEPS: list[Step] = [gelu, gate, leaky, softmax, normalize, normalize, attention]
+STEPS: list[Step] = [gelu, gate, leaky, softmax, normalize, normalize, residual, attention]
