@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from harness import Arrays, Converted
 
+from bench.skeleton import write_skeleton
 from zoo.catalogue import select
 from zoo.entry import Entry, largest_error
 
-ROW = "{:<28} {:<12} {:>12} {:>10} {:>6}"
+ROW = "{:<28} {:<12} {:>12} {:>10} {:>6} {:>9}"
 # As our time over the peer's.
 WORST_RATIO = 1.03
 WORST_TRANSFORMER_MEAN = 0.9
@@ -34,7 +35,8 @@ class Times(NamedTuple):
 class Result(NamedTuple):
     name: str
     ratio: float
-    is_transformer: bool
+    # Of a transformer: the ratio if only its products and nonlinearities took time.
+    skeleton: float | None
 
 
 def timer(model: Converted, inputs: Arrays) -> Callable[[], float]:
@@ -84,29 +86,35 @@ def compared(entry: Entry) -> Iterator[Result]:
     except (CalledProcessError, RuntimeError, ValueError):
         works = False
     if not works:
-        print(ROW.format(entry.name, entry.peer.name, "", "fails", ""), flush=True)
+        print(ROW.format(entry.name, entry.peer.name, "", "fails", "", ""), flush=True)
         return
     with tempfile.TemporaryDirectory() as folder:
         ours = entry.converted(Path(folder))
-        times, ops = compare(ours, peers, source.inputs), ours.ops()
+        times, skeleton = compare(ours, peers, source.inputs), None
+        # Of the zoo's models, only those with attention multiply two activations.
+        if "BATCH_MATMUL" in ours.ops():
+            stripped = Converted(write_skeleton(ours.path, Path(folder) / "skeleton.tflite"))
+            skeleton = compare(stripped, peers, source.inputs).ratio
     figures = f"{times.ours * 1e3:.3f}", f"{times.peers * 1e3:.3f}", f"{times.ratio:.2f}"
-    print(ROW.format(entry.name, entry.peer.name, *figures), flush=True)
-    # Of the zoo's models, only those with attention multiply two activations.
-    yield Result(entry.name, times.ratio, is_transformer="BATCH_MATMUL" in ops)
+    last = f"{skeleton:.2f}" if skeleton else ""
+    print(ROW.format(entry.name, entry.peer.name, *figures, last), flush=True)
+    yield Result(entry.name, times.ratio, skeleton)
 
 
 def report(names: list[str]) -> list[str]:
     """Prints a table for the models or families in `names`, or all, and returns the shortfalls."""
-    print(ROW.format("model", "peer", "liteconv, ms", "peer, ms", "ratio"))
+    print(ROW.format("model", "peer", "liteconv, ms", "peer, ms", "ratio", "skeleton"))
     results = [result for entry in select(names or ["*"]) for result in compared(entry)]
     shortfalls = [
         f"{each.name} runs {each.ratio - 1:.1%} slower than the peer's version"
         for each in results
         if each.ratio > WORST_RATIO
     ]
-    if transformers := [each for each in results if each.is_transformer]:
+    if transformers := [each for each in results if each.skeleton]:
         mean = geometric_mean(each.ratio for each in transformers)
         print(f"Geometric mean of {', '.join(each.name for each in transformers)}: {mean:.3f}")
+        skeletons = geometric_mean(each.skeleton for each in results if each.skeleton)
+        print(f"Geometric mean of their skeletons: {skeletons:.3f}")
         if mean > WORST_TRANSFORMER_MEAN:
             shortfalls.append(f"the transformers take {mean:.1%} of their peers' time")
     return shortfalls
