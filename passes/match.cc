@@ -157,6 +157,11 @@ bool IsModerateFactor(double factor) {
 
 bool IsModerateAddend(double addend) { return std::abs(addend) <= 1024; }
 
+bool IsQuantizedNext(Value value) {
+  return value.uses().Any(
+      [](Use use) { return use.user->Is(ops::kFakeQuant) || use.user->Is(ops::kQuantize); });
+}
+
 bool IsRelu(const Node& node) {
   return node.Is(ops::kClamp) && node[kLower] == 0 && node[kUpper] == INFINITY;
 }

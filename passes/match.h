@@ -52,6 +52,9 @@ bool IsModerateFactor(double factor);
 // An addend small enough that adding it elsewhere does not change what rounding absorbs.
 bool IsModerateAddend(double addend);
 
+// Whether the source rounds the value, so that an integer kernel may compute it.
+bool IsQuantizedNext(Value value);
+
 bool IsRelu(const Node& node);
 bool IsKnownNonNegative(Value value);
 

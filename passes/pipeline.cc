@@ -54,13 +54,14 @@ bool Float32(Graph& graph, const Rules& /*rules*/, const PassOptions& /*options*
 
 List<Pass> MakePasses(const PassOptions& options) {
   const Platform& platform = options.platform;
-  // The fused LSTM would keep its weights as floats, partial sums would be rounded, and a
-  // normalization's values would have other ranges.
+  // The fused LSTM would keep its weights as floats, and the other such rules make values that
+  // would be rounded or have wider ranges.
   const auto in_float = [&](const Rules& rules) { return options.will_quantize ? Rules() : rules; };
   const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
                          ReshapeRules() + TransposeRules() + ControlFlowRules(platform);
   const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules() +
-                      CounterRules() + HoistingRules() + in_float(LstmRules(platform));
+                      PatchRules(platform) + CounterRules() + HoistingRules() +
+                      in_float(LstmRules(platform));
   const Rules absorb = AbsorbTransposeRules();
   const auto move = [&](Direction direction) {
     return ReshapeRules() + TransposeRules() + MoveTransposeRules(direction, false);
@@ -77,7 +78,8 @@ List<Pass> MakePasses(const PassOptions& options) {
                    AttentionRules() + NarrowingRules() + in_float(NormalizationRules()) +
                    ShuffleRules() + UnpackingRules(platform)},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
-                       TypeRules() + RankRules(platform) + in_float(DepthwiseRules(platform)) +
+                       TypeRules() + RankRules(platform) +
+                       in_float(DepthwiseRules(platform) + UnitClampRules()) +
                        MirrorPadRules(platform) + EmptyRules() + ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},

@@ -26,6 +26,8 @@ Rules RankRules(const Platform& platform);
 Rules SubstituteRules(const Platform& platform);
 // Element types that a kernel lacks.
 Rules TypeRules();
+// Clamps to [0, 1], which XNNPACK lacks.
+Rules UnitClampRules();
 
 // A dense layer whose input is flattened to a matrix, and whose result is shaped back.
 Rewrite DenseOnMatrix(const Node& dense);

@@ -11,6 +11,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/reduction.h"
 #include "passes/legalize/legalize.h"
+#include "passes/match.h"
 #include "passes/rules/rules.h"
 
 namespace liteconv {
@@ -83,6 +84,17 @@ Rewrite SpellOutUnitClamp(const Node& clamp) {
   return Min(clamp[kLower] == 0 ? Relu(x) : Max(x, Scalar(x, clamp[kLower])), Scalar(x, 1));
 }
 
+// The lower bound fuses into the op before, so the spelt-out form takes no more ops.
+Rewrite SpellOutFusableUnitClamp(const Node& clamp) {
+  const Value x = clamp.operand(0);
+  const List<const Op*> fusing = {&ops::kConv, &ops::kFullyConnected, &ops::kAdd, &ops::kMul};
+  if (clamp[kLower] != 0 || !x.HasOneUse() || !fusing.Contains(&x.node().op())) {
+    return Decline("no kernel takes its lower bound in");
+  }
+  if (IsQuantizedNext(clamp.result())) return Decline("it is quantized");
+  return SpellOutUnitClamp(clamp);
+}
+
 Rewrite SplitGroupedConv(const Node& conv) {
   if (Groups(conv) == 1 || conv.operand(1).dim(-1) == 1) return Decline("it is plain or depthwise");
   return OneConvPerGroup(conv);
@@ -96,6 +108,8 @@ Rewrite DenseOnMatrix(const Node& dense) {
   return Reshape(Rebuild(dense, dense.operands().With(0, ReshapeInferring(x, {-1, x.dim(-1)}))),
                  dense.shape());
 }
+
+Rules UnitClampRules() { return {{"split-unit-clamp", {&ops::kClamp}, SpellOutFusableUnitClamp}}; }
 
 Rules SubstituteRules(const Platform& platform) {
   using enum Feature;

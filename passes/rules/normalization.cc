@@ -5,7 +5,6 @@
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
-#include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/match.h"
 #include "passes/rules/rules.h"
@@ -31,9 +30,7 @@ Rewrite SquareKnownDifference(const Node& square) {
                                   user.operands() == square.operands().Pick({1, 0}));
   });
   if (!difference) return Decline("nothing else computes the difference");
-  if (difference.uses().Any([](Use use) { return use.user->Is(ops::kFakeQuant); })) {
-    return Decline("the other difference is rounded");
-  }
+  if (IsQuantizedNext(difference)) return Decline("the other difference is quantized");
   return difference * difference;
 }
 

@@ -17,6 +17,7 @@ Rules ReshapeRules();
 
 // Raising what frameworks spell out.
 Rules ActivationRules();
+Rules PatchRules(const Platform& platform);
 Rules RaiseReductionRules();
 Rules RaiseWindowRules();
 

@@ -109,3 +109,45 @@ def test_heads_share_keys_without_copies_or_guard(groups, declared, tmp_path):
     calls = [{"x0": noise(1, 1, 12)}, {"x0": noise(3, 7, 12)}] if declared else []
     ops = net.check_calls(tmp_path, [y], *calls).ops()
     assert not {"TILE", "BROADCAST_TO", "NOT_EQUAL"} & set(ops)
+
+
+def test_hard_sigmoid_leaves_its_lower_bound_to_the_layer(tmp_path):
+    net = Net()
+    y = net.HardSigmoid(net.conv(net.input(1, 4, 6, 6), 4, 4), alpha=0.5)
+    assert net.check(tmp_path, y).ops() == {"TRANSPOSE": 2, "CONV_2D": 1, "MINIMUM": 1}
+
+
+def patches(net, x, axes, order, channels):
+    def phase(starts):
+        part = x
+        for axis, start in zip(axes, starts[::order], strict=True):
+            part = net.Slice(part, [start], [2**40], [axis], [2])
+        return part
+
+    return net.Concat(*map(phase, [(0, 0), (0, 1), (1, 0), (1, 1)]), axis=channels)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("flags", [[], ["--runtime", "2.3"]])
+def test_patches_of_tokens_are_transposed(order, flags, tmp_path):
+    net = Net()
+    y = patches(net, net.input(2, 4, 6, 3), (1, 2), order, 3)
+    assert not {"STRIDED_SLICE", "CONCATENATION"} & set(net.check(tmp_path, y, flags=flags).ops())
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("batch", [2, "batch"])
+def test_patches_of_an_image_share_its_change_of_layout(order, batch, tmp_path):
+    net = Net()
+    x = net.input(2, 3, 4, 6, declared=[batch, 3, 4, 6])
+    y = net.ReduceMean(net.conv(patches(net, x, (2, 3), order, 1), 12, 5), [2, 3], keepdims=0)
+    calls = [{x: noise(3, 3, 4, 6)}] if batch == "batch" else []
+    ops = net.check_calls(tmp_path, [y], *calls).ops()
+    assert (ops["TRANSPOSE"], ops["STRIDED_SLICE"]) == (1, 0)
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16x8"])
+def test_quantized_patches(mode, tmp_path):
+    net = Net()
+    y = net.conv(patches(net, net.conv(net.input(1, 3, 4, 6), 3, 4), (2, 3), -1, 1), 16, 5)
+    assert net.check_quantized(tmp_path, mode, y).ops()["DEQUANTIZE"] == 1

@@ -75,6 +75,19 @@ def split(b: Builder, x: Node) -> Node:
     return b.op("concatenate", *parts[:: b.pick([1, -1])], axis=b.axis(x))
 
 
+def patches(b: Builder, x: Node) -> Node:
+    """Joins the phases of strided slices, mostly all and in order."""
+    strides = {b.axis(x): b.pick([2, 2, 3]) for _ in range(b.pick([1, 2]))}
+    parts = [x]
+    for axis, stride in strides.items():
+        parts = [
+            b.op("slice", part, slices=(*[slice(None)] * axis, slice(start, None, stride)))
+            for part in parts
+            for start in range(stride)
+        ]
+    return b.op("concatenate", *b.mostly(parts, parts[::-1], parts[1:]), axis=b.axis(x))
+
+
 def pad(b: Builder, x: Node) -> Node:
     require(0 < x.rank < 6)
     pads = [tuple(b.picks([0, 1, 2], 2)) if b.chance(0.5) else (0, 0) for _ in range(x.rank)]
@@ -121,5 +134,5 @@ def use_shape(b: Builder, x: Node) -> Node:
 STEPS: list[Step] = [
     *[transpose] * 4,
     *[reshape, unit_axis, cut, join] * 2,
-    *(reshape, split, pad, repeat, repeat, flip, use_shape, constant_like),
+    *(reshape, split, patches, pad, repeat, repeat, flip, use_shape, constant_like),
 ]
