@@ -49,14 +49,14 @@ List<std::string> DescribeFloatOps(const List<FloatOp>& float_ops) {
 }
 
 List<std::string> QuantizeAfterTraining(Graph& graph, const QuantizeOptions& options,
-                                        const IntegerOptions& integers) {
+                                        const IntegerOptions& integers, const PassOptions& passes) {
   Samples samples;
   if (!options.calibration.empty()) {
     samples =
         InContext([&] { return Cat("--calibration ", options.calibration); },
                   [&] { return ToSamples(ReadArrays(options.calibration), graph.inputs(), true); });
   }
-  if (options.mode == kInt16x8) PrepareForInt16(graph, integers);
+  if (options.mode == kInt16x8) PrepareForInt16(graph, integers, passes);
   const FloatReference reference(graph, samples);
   List<std::string> notes;
   for (Graph* each : WithSubgraphs(graph)) {
@@ -103,7 +103,7 @@ QuantizedModule QuantizeModule(const Module& module, const QuantizeOptions& opti
   QuantizedModule result;
   for (const auto& graph : module) {
     if (options.mode != kNone)
-      result.notes = result.notes + QuantizeAfterTraining(*graph, options, integers);
+      result.notes = result.notes + QuantizeAfterTraining(*graph, options, integers, passes);
     const auto fold = [&](Graph& each, const IntegerOptions& how) {
       const Quantized quantized = FoldQuantization(each, how, passes);
       result.storage.insert(quantized.storage.begin(), quantized.storage.end());

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <ranges>
 
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
@@ -7,6 +8,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
+#include "passes/pipeline.h"
 #include "passes/quantize/coordinates.h"
 #include "passes/quantize/integer_kernels.h"
 #include "passes/quantize/post_training.h"
@@ -19,6 +21,10 @@ using enum IntegerKernel;
 // A part of a concatenation with this much less range loses three of its bits.
 constexpr double kWideDisparity = 8;
 
+bool ReadsTable(const Node& node) {
+  return node.Is(ops::kGather) && node.operand(0).constant() != nullptr;
+}
+
 class CalibratedQuantizer {
  public:
   CalibratedQuantizer(Graph& graph, const Calibration& calibration, const IntegerOptions& options)
@@ -28,6 +34,7 @@ class CalibratedQuantizer {
     const absl::flat_hash_set<const Node*> coordinates = CoordinateNodes(order_);
     for (const Node* node : order_)
       kinds_[node] = coordinates.contains(node) ? kNone : Classify(*node);
+    LeaveIdleMovementInFloat();
     for (const Node* node : order_) ShareGrids(*node);
     for (const Node* node : order_) {
       for (const Value result : node->results()) WidenClass(result);
@@ -36,8 +43,7 @@ class CalibratedQuantizer {
       graph_.set_origin(node->name());
       if (Kind(*node) != kNone && IsLayer(*node)) RoundLayer(*node);
       if (Kind(*node) != kNone && node->Is(ops::kConcat)) WarnOfDisparity(*node);
-      if (Kind(*node) != kNone && node->Is(ops::kGather) &&
-          node->operand(0).constant() != nullptr) {
+      if (Kind(*node) != kNone && ReadsTable(*node)) {
         graph_.SetOperand(*node, 0, GridFor(node->result()).FakeQuant(node->operand(0)));
       }
     }
@@ -78,6 +84,33 @@ class CalibratedQuantizer {
           return value.dtype() != DType::kF32 || value.constant() != nullptr || HasRange(value);
         });
     return has_ranges ? kind : kNone;
+  }
+
+  // Between float ops, rounding what is only moved would cost ops and accuracy, and gain nothing.
+  void LeaveIdleMovementInFloat() {
+    using Nodes = absl::flat_hash_set<const Node*>;
+    const auto has_integers = [&](const Node& node, const Nodes& moving_integers) {
+      if (node.Is(ops::kInput) || node.Is(ops::kOutput)) return options_.io_type.has_value();
+      return Kind(node) == kMoves ? moving_integers.contains(&node) : Kind(node) != kNone;
+    };
+    Nodes fed;
+    for (const Node* node : order_) {
+      const bool is_fed =
+          Kind(*node) == kMoves &&
+          (ReadsTable(*node) || node->operands().Pick(ActivationOperands(*node)).Any([&](Value x) {
+            return has_integers(x.node(), fed);
+          }));
+      if (is_fed) fed.insert(node);
+    }
+    Nodes feeding;
+    for (const Node* node : std::views::reverse(order_)) {
+      if (Kind(*node) != kMoves) continue;
+      if (node->result().uses().Any([&](Use use) { return has_integers(*use.user, feeding); })) {
+        feeding.insert(node);
+      } else if (!fed.contains(node)) {
+        kinds_[node] = kNone;
+      }
+    }
   }
 
   // Values that must share a grid form a class, named by one of them.
@@ -188,7 +221,8 @@ class CalibratedQuantizer {
 
 }  // namespace
 
-void PrepareForInt16(Graph& graph, const IntegerOptions& options) {
+void PrepareForInt16(Graph& graph, const IntegerOptions& options, const PassOptions& passes) {
+  bool changed = false;
   for (const Node* node : graph.InOrder()) {
     const bool is_unit_clamp = node->Is(ops::kClamp) && (*node)[kUpper] == 1;
     if ((!is_unit_clamp && !node->Is(ops::kHardSwish)) || options.KeepsFloat(*node)) continue;
@@ -197,8 +231,10 @@ void PrepareForInt16(Graph& graph, const IntegerOptions& options) {
     graph.ReplaceUses(node->result(), is_unit_clamp
                                           ? Min(Max(x, Scalar(x, (*node)[kLower])), Scalar(x, 1))
                                           : x * Clamp(x + 3, 0, 6) * (1.0 / 6));
+    changed = true;
   }
-  graph.EraseUnused();
+  // The new ops take fewer axes than those that they replace.
+  if (changed) RunPasses(graph, {"legalize"}, passes);
 }
 
 List<std::string> QuantizeCalibrated(Graph& graph, const Calibration& calibration,

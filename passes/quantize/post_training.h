@@ -3,6 +3,7 @@
 // can be compared with what it was.
 #pragma once
 
+#include "passes/options.h"
 #include "passes/quantize/analysis.h"
 
 namespace liteconv {
@@ -19,7 +20,7 @@ using Calibration = absl::flat_hash_map<Value, Statistics>;
 void QuantizeToFloat16(Graph& graph, const IntegerOptions& options);
 void QuantizeWeights(Graph& graph, const IntegerOptions& options);
 // Spells out the activations that have no 16-bit kernel, before they are calibrated.
-void PrepareForInt16(Graph& graph, const IntegerOptions& options);
+void PrepareForInt16(Graph& graph, const IntegerOptions& options, const PassOptions& passes);
 // Returns warnings.
 List<std::string> QuantizeCalibrated(Graph& graph, const Calibration& calibration,
                                      const IntegerOptions& options);

@@ -10,6 +10,7 @@ import pytest
 import tensorflow as tf
 from harness import SHARED_MODELS, convert, liteconv, relative_error
 from keras import layers as nn
+from onnx_cases import Net
 from quantized_model import assert_integer, float_ops, layers, operators
 from tensorflow_cases import Case, floats, save, weights
 
@@ -248,3 +249,13 @@ def test_published_model(name, flags, shape, mode, tmp_path):
     model.check({key: samples[0]}, expected, tolerance=2 * MODES[mode][0])
     if calibration:
         assert_integer(model, mode.removesuffix("x8"))
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16x8"])
+def test_movement_between_float_ops_is_not_rounded(mode, tmp_path):
+    net = Net()
+    angles = net.MatMul(net.input(2, 5, 8), net.weights(8, 4))
+    turned = net.Transpose(net.Concat(net.Sin(angles), net.Cos(angles), axis=2), perm=[1, 0, 2])
+    ops = net.check_quantized(tmp_path, mode, turned).ops()
+    kernels = "QUANTIZE FULLY_CONNECTED DEQUANTIZE SIN COS CONCATENATION TRANSPOSE"
+    assert ops == dict.fromkeys(kernels.split(), 1)
