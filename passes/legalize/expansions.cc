@@ -9,6 +9,7 @@
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/quantization.h"
 #include "passes/legalize/legalize.h"
 #include "passes/match.h"
 
@@ -67,6 +68,20 @@ Rewrite SeparateSquaredTranspose(const Node& product) {
   return Reshape(BatchMatMul(hidden, hidden), product.shape());
 }
 
+// XNNPACK makes a table of a quantized op with one constant number, and its result then lacks the
+// axes that only the constant has.
+Rewrite RaiseRankBeforeScalar(const Node& node) {
+  for (const int64_t i : {0, 1}) {
+    const Value x = node.operand(i);
+    const Value scalar = node.operand(1 - i);
+    if (IsFloat(x.dtype()) && IsWeight(scalar) && scalar.shape().AllAre(1) &&
+        x.rank() < scalar.rank()) {
+      return Rebuild(node, node.operands().With(i, ExtendToRank(x, scalar.rank())));
+    }
+  }
+  return Decline("no constant number adds axes");
+}
+
 // relu(slice(conv_transpose(x))) -> slice(relu(conv_transpose(x))), which fuses
 Rewrite ActivateBeforeCrop(const Node& clamp) {
   const Node* slice = SoleUseOf(clamp.operand(0), ops::kSlice);
@@ -94,6 +109,9 @@ Rules ExpansionRules() {
        {&ops::kSpaceToBatch, &ops::kBatchToSpace, &ops::kSpaceToDepth, &ops::kDepthToSpace},
        SpellOutBlocks},
       {"separate-squared-transpose", {&ops::kBatchMatMul}, SeparateSquaredTranspose},
+      {"raise-rank-before-scalar",
+       {&ops::kAdd, &ops::kSub, &ops::kMul, &ops::kMax, &ops::kMin, &ops::kPrelu},
+       RaiseRankBeforeScalar},
       {"reverse-axis-by-axis", {&ops::kReverse}, ReverseAxisByAxis},
   };
 }

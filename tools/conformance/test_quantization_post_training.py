@@ -259,3 +259,10 @@ def test_movement_between_float_ops_is_not_rounded(mode, tmp_path):
     ops = net.check_quantized(tmp_path, mode, turned).ops()
     kernels = "QUANTIZE FULLY_CONNECTED DEQUANTIZE SIN COS CONCATENATION TRANSPOSE"
     assert ops == dict.fromkeys(kernels.split(), 1)
+
+
+@pytest.mark.parametrize("op", ["Add", "Sub", "Mul", "Max", "Min"])
+def test_constant_number_that_adds_axes(op, tmp_path):
+    net = Net()
+    y = getattr(net, op)(net.Tanh(net.input(2, 3)), np.full((1, 1, 1), 0.5, np.float32))
+    net.check_quantized(tmp_path, "int8", net.Tile(net.Mul(y, 3.0), [2, 1, 1]))
