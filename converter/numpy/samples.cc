@@ -89,6 +89,22 @@ List<Tensor> Unstack(const Tensor& stack, const Node& end, bool finite_only) {
   return samples;
 }
 
+// Whether the size of a leading axis is also that of a later one, which a single row would not
+// match.
+bool RepeatsLeadingSize(const List<Node*>& interface, const List<NamedTensor>& arrays) {
+  Dims leading;
+  Dims later;
+  for (const Node* end : interface) {
+    const Dims& shape = TypeOf(*end).shape;
+    const Ints& sizes = FindArray(arrays, *end, interface.size() == 1).tensor.sizes();
+    for (int64_t axis = 0; axis < shape.size(); ++axis) {
+      if (!shape[axis].is_static() && sizes[axis] > 1)
+        (axis == 0 ? leading : later).push_back(shape[axis]);
+    }
+  }
+  return leading.Any([&](Dim size) { return later.Contains(size); });
+}
+
 }  // namespace
 
 List<List<Tensor>> ToSamples(const List<NamedTensor>& arrays, const List<Node*>& interface,
@@ -102,8 +118,10 @@ List<List<Tensor>> ToSamples(const List<NamedTensor>& arrays, const List<Node*>&
     fit_whole = fit_whole && Fits(array.tensor.sizes(), TypeOf(*end).shape);
   }
   const auto count = [](const NamedTensor& stack) { return stack.tensor.sizes()[0]; };
-  // Dynamic leading axes of different lengths are no batch: the arrays are one sample together.
-  const bool is_one = fit_whole && !stacks.empty() && !stacks.Map(count).AllAre(count(stacks[0]));
+  // Such dynamic leading axes are no batch: the arrays are one sample together.
+  const bool is_one =
+      fit_whole && !stacks.empty() &&
+      (!stacks.Map(count).AllAre(count(stacks[0])) || RepeatsLeadingSize(interface, arrays));
 
   List<List<Tensor>> samples(is_one || stacks.empty() ? 1 : count(stacks[0]));
   for (int64_t i = 0; i < stacks.size(); ++i) {

@@ -38,7 +38,13 @@ FloatReference::FloatReference(const Graph& graph, const Samples& samples)
     : graph_(graph),
       samples_(samples.Sub(0, std::min(samples.size(), kSamplesCompared))),
       outputs_(samples_.size()) {
-  ParallelFor(samples_.size(), [&](int64_t i) { outputs_[i] = Evaluate(graph, samples_[i]); });
+  ParallelFor(samples_.size(), [&](int64_t i) {
+    const auto describe = [&] {
+      return Cat("--calibration sample ", i, ", read as ",
+                 Join(samples_[i].Map([](const Tensor& each) { return each.type(); }), ", "));
+    };
+    outputs_[i] = InContext(describe, [&] { return Evaluate(graph, samples_[i]); });
+  });
   for (const Node* node : graph.InOrder()) {
     for (int64_t i = 0; i < node->operands().size(); ++i) {
       if (const Tensor* constant = node->operand(i).constant())

@@ -75,6 +75,19 @@ def test_each_row_of_a_dynamic_batch_is_a_sample(tmp_path):
     assert rows == stacked
 
 
+def test_rows_of_a_square_input_are_one_sample(tmp_path):
+    net = Net()
+    mask = net.input(4, 4, declared=["length", "length"])
+    net.check_quantized(tmp_path, "int8", net.MatMul(mask, net.Tanh(mask)))
+
+
+def test_row_that_is_no_sample_is_named(tmp_path):
+    net = Net()
+    third_step = net.Gather(net.input(4, 3, declared=["time", 3]), 2)
+    with pytest.raises(RefusedError, match=r"--calibration sample \d, read as f32\[1,3\]"):
+        net.check_quantized(tmp_path, "int8", net.Tanh(third_step))
+
+
 def with_element(value, dtype=np.float32):
     samples = SAMPLES.astype(dtype)
     samples[4, 0, 1, 2] = value
