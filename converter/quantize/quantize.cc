@@ -56,7 +56,7 @@ List<std::string> QuantizeAfterTraining(Graph& graph, const QuantizeOptions& opt
         InContext([&] { return Cat("--calibration ", options.calibration); },
                   [&] { return ToSamples(ReadArrays(options.calibration), graph.inputs(), true); });
   }
-  if (options.mode == kInt16x8) PrepareForInt16(graph, integers, passes);
+  if (NeedsSamples(options.mode)) PrepareForIntegers(graph, integers, passes);
   const FloatReference reference(graph, samples);
   List<std::string> notes;
   for (Graph* each : WithSubgraphs(graph)) {

@@ -8,7 +8,6 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
-#include "passes/pipeline.h"
 #include "passes/quantize/coordinates.h"
 #include "passes/quantize/integer_kernels.h"
 #include "passes/quantize/post_training.h"
@@ -220,22 +219,6 @@ class CalibratedQuantizer {
 };
 
 }  // namespace
-
-void PrepareForInt16(Graph& graph, const IntegerOptions& options, const PassOptions& passes) {
-  bool changed = false;
-  for (const Node* node : graph.InOrder()) {
-    const bool is_unit_clamp = node->Is(ops::kClamp) && (*node)[kUpper] == 1;
-    if ((!is_unit_clamp && !node->Is(ops::kHardSwish)) || options.KeepsFloat(*node)) continue;
-    graph.set_origin(node->name());
-    const Value x = node->operand(0);
-    graph.ReplaceUses(node->result(), is_unit_clamp
-                                          ? Min(Max(x, Scalar(x, (*node)[kLower])), Scalar(x, 1))
-                                          : x * Clamp(x + 3, 0, 6) * (1.0 / 6));
-    changed = true;
-  }
-  // The new ops take fewer axes than those that they replace.
-  if (changed) RunPasses(graph, {"legalize"}, passes);
-}
 
 List<std::string> QuantizeCalibrated(Graph& graph, const Calibration& calibration,
                                      const IntegerOptions& options) {

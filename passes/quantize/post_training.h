@@ -19,8 +19,8 @@ using Calibration = absl::flat_hash_map<Value, Statistics>;
 
 void QuantizeToFloat16(Graph& graph, const IntegerOptions& options);
 void QuantizeWeights(Graph& graph, const IntegerOptions& options);
-// Spells out the activations that have no 16-bit kernel, before they are calibrated.
-void PrepareForInt16(Graph& graph, const IntegerOptions& options, const PassOptions& passes);
+// Restates ops that have no integer kernel in ops that have, before they are calibrated.
+void PrepareForIntegers(Graph& graph, const IntegerOptions& options, const PassOptions& passes);
 // Returns warnings.
 List<std::string> QuantizeCalibrated(Graph& graph, const Calibration& calibration,
                                      const IntegerOptions& options);

@@ -4,9 +4,12 @@
 
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
+#include "ir/ops/reduction.h"
+#include "passes/match.h"
 #include "passes/pipeline.h"
 #include "passes/quantize/integer_kernels.h"
 
@@ -50,6 +53,32 @@ bool Emulate(Graph& graph, const IntegerAnalysis& analysis, List<FloatOp>& float
     float_ops.push_back({std::string(node->op().name), node->name(), WhyEmulated(*node)});
     graph.set_origin(node->name());
     graph.ReplaceUses(node->result(), SpellOutQuantization(*node));
+    changed = true;
+  }
+  return changed;
+}
+
+bool FeedsSoftmax(Value value) {
+  const Node* user = OnlyUser(value);
+  while (user != nullptr && user->op().Has(kMovesData)) user = OnlyUser(user->result());
+  return user != nullptr && (user->Is(ops::kSoftmax) || user->Is(ops::kLogSoftmax));
+}
+
+// A masked logit overflows 32 bits in the builtin QUANTIZE, and a negative zero point then wraps it
+// around to the highest level. False if no logits need a bound against that.
+bool BoundFloatLogits(Graph& graph, const IntegerOptions& options) {
+  const IntegerAnalysis analysis(graph, options);
+  bool changed = false;
+  for (Node* node : graph.InOrder()) {
+    const std::optional<Grid> grid =
+        node->Is(ops::kFakeQuant) ? analysis.GridOf(*node) : std::nullopt;
+    if (!grid || grid->zero_point >= 0 || !FeedsSoftmax(node->result())) continue;
+    const Value x = node->operand(0);
+    const bool is_stored = analysis.KernelOf(x.node()) != nullptr || analysis.GridOf(x.node()) ||
+                           (x.node().Is(ops::kInput) && options.io_type);
+    if (is_stored || IsLayer(x.node())) continue;
+    graph.set_origin(node->name());
+    graph.SetOperand(*node, 0, Max(x, Scalar(x, grid->lowest())));
     changed = true;
   }
   return changed;
@@ -192,6 +221,7 @@ Quantized FoldQuantization(Graph& graph, const IntegerOptions& options, const Pa
          changed = Emulate(graph, IntegerAnalysis(graph, options), quantized.float_ops)) {
       RunPasses(graph, {"legalize"}, passes);
     }
+    if (BoundFloatLogits(graph, options)) RunPasses(graph, {"legalize"}, passes);
     quantized.storage = Folder(graph, options).Fold();
   }
   if (options.io_type) RequireIntegerInterface(graph, quantized.storage, *options.io_type);

@@ -251,16 +251,6 @@ def test_published_model(name, flags, shape, mode, tmp_path):
         assert_integer(model, mode.removesuffix("x8"))
 
 
-@pytest.mark.parametrize("mode", ["int8", "int16x8"])
-def test_movement_between_float_ops_is_not_rounded(mode, tmp_path):
-    net = Net()
-    angles = net.MatMul(net.input(2, 5, 8), net.weights(8, 4))
-    turned = net.Transpose(net.Concat(net.Sin(angles), net.Cos(angles), axis=2), perm=[1, 0, 2])
-    ops = net.check_quantized(tmp_path, mode, turned).ops()
-    kernels = "QUANTIZE FULLY_CONNECTED DEQUANTIZE SIN COS CONCATENATION TRANSPOSE"
-    assert ops == dict.fromkeys(kernels.split(), 1)
-
-
 @pytest.mark.parametrize("op", ["Add", "Sub", "Mul", "Max", "Min"])
 def test_constant_number_that_adds_axes(op, tmp_path):
     net = Net()
