@@ -10,6 +10,7 @@ from pathlib import Path
 from random_graphs.generator import FORMATS, generate
 from random_graphs.judge import OUTCOMES
 from random_graphs.program import Program, describe
+from random_graphs.quantized import MODES
 from random_graphs.shrinking import shrink
 from random_graphs.worker import Worker
 
@@ -24,17 +25,17 @@ def show_smallest(worker: Worker, program: Program, outcome: str) -> None:
     print(describe(smallest), worker.judge(smallest).message, sep="\n", flush=True)
 
 
-def run(source_format: str, seeds: list[int], folder: Path, *, shrinks: bool) -> Counter[str]:
+def run(source_format: str, folder: Path, options: argparse.Namespace) -> Counter[str]:
     counts: Counter[str] = Counter()
     with closing(Worker(source_format, folder)) as worker:
-        for seed in seeds:
-            program = generate(source_format, seed)
+        for seed in options.seeds:
+            program = generate(source_format, seed, options.quantize)
             verdict = worker.judge(program)
             counts[verdict.outcome] += 1
             if verdict.outcome != "passed":
                 summary = " ".join([*program.flags, *verdict.message.split()])[:400]
                 print(f"{source_format} {seed} {verdict.outcome}: {summary}", flush=True)
-                if shrinks:
+                if options.shrink:
                     show_smallest(worker, program, verdict.outcome)
     return counts
 
@@ -43,6 +44,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="random_graphs", description=__doc__)
     parser.add_argument("--format", choices=FORMATS, action="append", help="default: all")
     parser.add_argument("--seeds", type=parse_seeds, default="0:1000", help="such as 0:500,731")
+    parser.add_argument("--quantize", choices=MODES, help="convert in this mode")
     parser.add_argument("--shrink", action="store_true", help="print each fault's smallest graph")
     parser.add_argument("--keep", type=Path, help="a folder for the last graph's files")
     options = parser.parse_args()
@@ -51,7 +53,7 @@ def main() -> int:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for source_format in options.format or FORMATS:
-            counts = run(source_format, options.seeds, folder, shrinks=options.shrink)
+            counts = run(source_format, folder, options)
             print(f"{source_format}:", ", ".join(f"{counts[each]} {each}" for each in OUTCOMES))
             failed += counts["failed"]
     return 1 if failed else 0

@@ -147,7 +147,7 @@ def _choose_outputs(b: Builder, values: list[Node]) -> list[Node]:
     return outputs
 
 
-def generate(source: str, seed: int) -> Program:
+def generate(source: str, seed: int, quantize: str | None = None) -> Program:
     choices = random.Random(f"{source} {seed}")
     limits = [["--target", "gpu"], ["--target", "micro"], ["--runtime", choices.choice(RUNTIMES)]]
     flags = choices.choice(limits) if choices.random() < 0.2 else []
@@ -166,4 +166,6 @@ def generate(source: str, seed: int) -> Program:
     _grow(b, _steps(b), b.pick(range(2, 13)))
     outputs = _choose_outputs(b, [y for y in b.values if y.rank <= 4 or "gpu" not in flags])
     read = set(nodes_of(outputs))
+    if quantize and (quantize.startswith("int") or "micro" not in flags):
+        flags += ["--quantize", quantize]
     return Program([each for each in b.inputs if each in read or each is x], outputs, flags)

@@ -9,9 +9,11 @@ from harness import OP_TOLERANCE, RefusedError, assert_matches, convert
 
 from random_graphs.conditioning import outputs_of
 from random_graphs.program import Program
+from random_graphs.quantized import DivergedError, check_quantized
 from random_graphs.source import Source
 
-# A graph is "unjudged" if its framework cannot run it, or disagrees with NumPy.
+# A graph is "unjudged" if its framework cannot run it or disagrees with NumPy, or if it is
+# quantized and diverges.
 OUTCOMES = ("passed", "refused", "failed", "unjudged")
 
 
@@ -52,7 +54,9 @@ def judge(source_format: str, program: Program, folder: Path) -> Verdict:
     except Exception as error:
         return Verdict("unjudged", f"{type(error).__name__}: {error}")
     try:
-        _check(program, source, folder)
+        (check_quantized if "--quantize" in program.flags else _check)(program, source, folder)
+    except DivergedError as divergence:
+        return Verdict("unjudged", str(divergence))
     except RefusedError as refusal:
         return Verdict("refused", str(refusal).replace(f"{folder}/", ""))
     except (AssertionError, RuntimeError, ValueError) as failure:
