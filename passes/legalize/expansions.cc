@@ -71,11 +71,12 @@ Rewrite SeparateSquaredTranspose(const Node& product) {
 // XNNPACK makes a table of a quantized op with one constant number, and its result then lacks the
 // axes that only the constant has.
 Rewrite RaiseRankBeforeScalar(const Node& node) {
+  if (node.operands().size() != 2 || !IsFloat(node.type().dtype))
+    return Decline("it is not float arithmetic on two operands");
   for (const int64_t i : {0, 1}) {
     const Value x = node.operand(i);
     const Value scalar = node.operand(1 - i);
-    if (IsFloat(x.dtype()) && IsWeight(scalar) && scalar.shape().AllAre(1) &&
-        x.rank() < scalar.rank()) {
+    if (IsWeight(scalar) && scalar.shape().AllAre(1) && x.rank() < scalar.rank()) {
       return Rebuild(node, node.operands().With(i, ExtendToRank(x, scalar.rank())));
     }
   }
@@ -109,9 +110,7 @@ Rules ExpansionRules() {
        {&ops::kSpaceToBatch, &ops::kBatchToSpace, &ops::kSpaceToDepth, &ops::kDepthToSpace},
        SpellOutBlocks},
       {"separate-squared-transpose", {&ops::kBatchMatMul}, SeparateSquaredTranspose},
-      {"raise-rank-before-scalar",
-       {&ops::kAdd, &ops::kSub, &ops::kMul, &ops::kMax, &ops::kMin, &ops::kPrelu},
-       RaiseRankBeforeScalar},
+      {"raise-rank-before-scalar", OpsWith(kElementwise), RaiseRankBeforeScalar},
       {"reverse-axis-by-axis", {&ops::kReverse}, ReverseAxisByAxis},
   };
 }

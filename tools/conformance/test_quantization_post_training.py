@@ -251,8 +251,8 @@ def test_published_model(name, flags, shape, mode, tmp_path):
         assert_integer(model, mode.removesuffix("x8"))
 
 
-@pytest.mark.parametrize("op", ["Add", "Sub", "Mul", "Max", "Min"])
+@pytest.mark.parametrize("op", ["Add", "Sub", "Mul", "Div", "Max", "Min"])
 def test_constant_number_that_adds_axes(op, tmp_path):
     net = Net()
-    y = getattr(net, op)(net.Tanh(net.input(2, 3)), np.full((1, 1, 1), 0.5, np.float32))
+    y = getattr(net, op)(np.full((1, 1, 1), 0.5, np.float32), net.Sigmoid(net.input(2, 3)))
     net.check_quantized(tmp_path, "int8", net.Tile(net.Mul(y, 3.0), [2, 1, 1]))

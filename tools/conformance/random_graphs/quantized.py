@@ -18,6 +18,8 @@ class DivergedError(Exception):
 
 
 def _is_near(actual: Array, expected: Array) -> bool:
+    if actual.shape != expected.shape:
+        return False
     wanted = expected.astype(np.float64)
     squares = np.square(actual - wanted).sum() / max(wanted.size, 1)
     return bool(np.sqrt(squares) <= FAR * max(np.abs(wanted).max(initial=0), 0.01))
@@ -42,7 +44,7 @@ def check_quantized(program: Program, source: Source, folder: Path) -> None:
         outputs = converted.run(inputs, xnnpack=xnnpack)
         for name, expected in zip(source.output_names, source.expected[0], strict=True):
             actual, wanted, label = outputs[name], np.asarray(expected), f"{name} ({xnnpack=})"
-            assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape), label
+            assert (actual.dtype, actual.ndim) == (wanted.dtype, wanted.ndim), label
             if not _is_near(actual, wanted) and not _is_near(
                 actual, _evaluated(converted.path, samples)[name]
             ):
