@@ -41,6 +41,16 @@ std::optional<Grid> GridForConstant(Value constant, DType dtype) {
 
 bool IsReadAsActivation(Use use) { return ActivationOperands(*use.user).Contains(use.operand); }
 
+// The builtin 8-bit ADD, SUB and MUL cut their result to 16 bits before they clamp it.
+bool MayWrapAround(const Node& node, const List<Grid>& operands, const Grid& result) {
+  const bool is_sum = node.Is(ops::kAdd) || node.Is(ops::kSub);
+  if (result.dtype == DType::kI16 || (!is_sum && !node.Is(ops::kMul))) return false;
+  const List<double> largest =
+      operands.Map([](const Grid& grid) { return std::max(-grid.lowest(), grid.highest()); });
+  const double reach = is_sum ? largest[0] + largest[1] : largest[0] * largest[1];
+  return reach > (INT16_MAX - UINT8_MAX) * static_cast<double>(result.scale);
+}
+
 // Whether the kernel's fixed-point arithmetic can bridge these grids, and to within a step or two.
 bool CanRescale(const Node& node, const List<Grid>& operands, const Grid& result) {
   double scale = operands[0].scale;
@@ -57,7 +67,7 @@ bool CanRescale(const Node& node, const List<Grid>& operands, const Grid& result
   } else if (node.Is(ops::kHardSwish)) {
     scale *= 2;
   }
-  return scale < kLargestRescale * result.scale;
+  return scale < kLargestRescale * result.scale && !MayWrapAround(node, operands, result);
 }
 
 }  // namespace

@@ -63,3 +63,12 @@ def test_movement_between_float_ops_is_not_rounded(mode, tmp_path):
     ops = net.check_quantized(tmp_path, mode, turned).ops()
     kernels = "QUANTIZE FULLY_CONNECTED DEQUANTIZE SIN COS CONCATENATION TRANSPOSE"
     assert ops == dict.fromkeys(kernels.split(), 1)
+
+
+@pytest.mark.parametrize("reach", [100, 700, 1000, 5000])
+@pytest.mark.parametrize("op", ["Add", "Sub", "Mul"])
+def test_result_far_below_its_clamp_does_not_wrap_around(op, reach, tmp_path):
+    net = Net()
+    low = np.linspace(-reach, -reach / 5, 255, dtype=np.float32)
+    x = net.feed(np.append(low, np.float32(reach / 10)))
+    net.check_quantized(tmp_path, "int8", net.Clip(getattr(net, op)(x, 1.5), 0.0, 6.0))
