@@ -21,15 +21,19 @@ struct Noise {
   double signal = 0;
 
   void Add(const Tensor& actual, const Tensor& exact) {
-    const List<double> got = actual.values<double>();
-    const List<double> wanted = exact.values<double>();
-    for (int64_t i = 0; i < got.size(); ++i) {
-      if (!std::isfinite(wanted[i]) || !std::isfinite(got[i])) continue;
-      error += std::pow(got[i] - wanted[i], 2);
+    List<double> got = actual.values<double>();
+    List<double> wanted = exact.values<double>();
+    // Rounding can change a size that depends on values.
+    const int64_t count = std::max(got.size(), wanted.size());
+    got.resize(count);
+    wanted.resize(count);
+    for (int64_t i = 0; i < count; ++i) {
+      if (!std::isfinite(wanted[i])) continue;
+      error += std::isnan(got[i]) ? INFINITY : std::pow(got[i] - wanted[i], 2);
       signal += std::pow(wanted[i], 2);
     }
   }
-  double ratio() const { return signal > 0 ? error / signal : 0; }
+  double ratio() const { return error == 0 ? 0 : error / signal; }
 };
 
 }  // namespace
