@@ -11,6 +11,7 @@
 #include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
 #include "passes/quantize/integer_kernels.h"
+#include "passes/quantize/normalizations.h"
 
 namespace liteconv {
 namespace {
@@ -80,6 +81,7 @@ std::optional<Grid> GridIn(const absl::flat_hash_map<Value, Grid>& grids, Value 
 IntegerAnalysis::IntegerAnalysis(const Graph& graph, IntegerOptions options)
     : options_(std::move(options)) {
   const List<Node*> order = graph.InOrder();
+  normalizations_ = NormalizationNodes(order);
   ChooseByteType(order);
   for (const Node* node : std::views::reverse(order)) {
     for (const Value result : node->results()) LookAhead(result);
@@ -174,6 +176,7 @@ void IntegerAnalysis::Decide(const Node& node) {
 std::string_view IntegerAnalysis::Plan(const Node& node, Kernel& kernel) const {
   const IntegerKernel kind = IntegerKernelOf(node, Grid{options_.activations}.In(byte_type_).dtype);
   if (options_.KeepsFloat(node)) return "it is named by --keep-float";
+  if (normalizations_.contains(&node)) return "it is part of a normalization";
   if (kind == kNone) return "the runtime has no integer kernel for it";
   if (kind == kMoves) return PlanMovement(node, kernel);
   if (IsLayer(node)) {

@@ -60,6 +60,7 @@ class IntegerAnalysis {
 
   IntegerOptions options_;
   DType byte_type_ = DType::kI8;
+  absl::flat_hash_set<const Node*> normalizations_;
   // The grid that a value is known to lie on.
   absl::flat_hash_map<Value, Grid> grids_;
   // The grid that all of a value's users round it to, so that its producer may.

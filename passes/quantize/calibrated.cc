@@ -10,6 +10,7 @@
 #include "ir/ops/quantization.h"
 #include "passes/quantize/coordinates.h"
 #include "passes/quantize/integer_kernels.h"
+#include "passes/quantize/normalizations.h"
 #include "passes/quantize/post_training.h"
 
 namespace liteconv {
@@ -30,9 +31,11 @@ class CalibratedQuantizer {
       : graph_(graph), calibration_(calibration), options_(options), order_(graph.InOrder()) {}
 
   List<std::string> Run() {
-    const absl::flat_hash_set<const Node*> coordinates = CoordinateNodes(order_);
+    absl::flat_hash_set<const Node*> too_fine = CoordinateNodes(order_);
+    too_fine.merge(NormalizationNodes(order_));
+    too_fine.merge(MaskNodes());
     for (const Node* node : order_)
-      kinds_[node] = coordinates.contains(node) ? kNone : Classify(*node);
+      kinds_[node] = too_fine.contains(node) ? kNone : Classify(*node);
     LeaveIdleMovementInFloat();
     for (const Node* node : order_) ShareGrids(*node);
     for (const Node* node : order_) {
@@ -65,6 +68,20 @@ class CalibratedQuantizer {
     // Beyond this lie masks and infinities, next to which everything else would round to zero.
     constexpr double kLargestRange = 1e6;
     return found != calibration_.end() && found->second.high - found->second.low < kLargestRange;
+  }
+
+  // The arithmetic that only leads to a mask, as in (1 - m) * -1e38, where no step is small enough.
+  absl::flat_hash_set<const Node*> MaskNodes() const {
+    absl::flat_hash_set<const Node*> found;
+    for (const Node* node : std::views::reverse(order_)) {
+      if (!node->op().Has(kElementwise) && !node->op().Has(kMovesData)) continue;
+      const Value result = node->result();
+      if ((calibration_.contains(result) && !HasRange(result)) ||
+          result.uses().All([&](Use use) { return found.contains(use.user); })) {
+        found.insert(node);
+      }
+    }
+    return found;
   }
 
   IntegerKernel Kind(const Node& node) const {

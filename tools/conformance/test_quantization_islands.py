@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from harness import convert
 from onnx_cases import Net
 
 MODES = ["int8", "int16x8"]
@@ -72,3 +73,42 @@ def test_result_far_below_its_clamp_does_not_wrap_around(op, reach, tmp_path):
     low = np.linspace(-reach, -reach / 5, 255, dtype=np.float32)
     x = net.feed(np.append(low, np.float32(reach / 10)))
     net.check_quantized(tmp_path, "int8", net.Clip(getattr(net, op)(x, 1.5), 0.0, 6.0))
+
+
+def test_mask_of_numbers_is_inverted_exactly(tmp_path):
+    net = Net()
+    kept = net.Cast(net.feed((FUTURE == 0).astype(np.int32)), to=1)
+    mask = net.Mul(net.Sub(1.0, kept), np.float32(-3e38))
+    y = net.Softmax(net.Add(net.MatMul(net.input(2, 6, 8), net.weights(8, 6)), mask))
+    assert net.check_quantized(tmp_path, "int16x8", y).ops()["QUANTIZE"] == 2
+
+
+def spelt_out_norm(net, x):
+    centred = net.Sub(x, net.ReduceMean(x, [-1]))
+    return net.Div(centred, net.Sqrt(net.Add(net.ReduceMean(net.Pow(centred, 2.0), [-1]), 1e-12)))
+
+
+NORMS = {
+    "layer": lambda net, x: net.LayerNormalization(x, np.ones(64, np.float32)),
+    "spelt out": spelt_out_norm,
+    "length": lambda net, x: net.LpNormalization(x),
+}
+
+
+@pytest.mark.parametrize("name", NORMS)
+def test_small_variance_survives_beside_a_large_one(name, tmp_path):
+    net = Net()
+    tokens = net.random.normal(size=(6, 64)).astype(np.float32)
+    tokens[0, 0] = 40
+    x = net.MatMul(net.feed(tokens), np.eye(64, dtype=np.float32))
+    ops = net.check_quantized(tmp_path, "int8", NORMS[name](net, x)).ops()
+    assert ops["DEQUANTIZE"] == 1
+
+
+def test_result_that_rounding_makes_nan_is_reported(tmp_path):
+    net = Net()
+    x = net.Add(net.feed(np.float32([100, 0.01, 50])), 0.01)
+    path = net.save(tmp_path, net.Div(net.Sin(x), x))
+    np.savez(tmp_path / "samples.npz", **net.sample)
+    flags = ["--quantize", "int8", "--calibration", tmp_path / "samples.npz"]
+    assert "error: inf%" in convert(path, tmp_path, flags).summary
