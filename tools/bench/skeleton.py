@@ -1,7 +1,7 @@
 """Strips a transformer to the ops that every converter has to keep, to time those alone.
 
-The result computes nonsense. Of the other ops, only those remain that change the number of elements
-or join two layers.
+The result computes nonsense. Of the other ops, only those remain that compute indices, change the
+number of elements or join two layers.
 """
 
 import math
@@ -38,8 +38,10 @@ class Skeleton:
         return ops[::-1]
 
     def can_stand_for(self, tensor: int, result: int) -> bool:
+        """Only floats do, since an index has to stay in range."""
         types = {self.graph.tensors[each].type for each in (tensor, result)}
-        return len(types) == 1 and math.prod(self.shape(tensor)) == math.prod(self.shape(result))
+        counts = {math.prod(self.shape(each)) for each in (tensor, result)}
+        return types == {schema.TensorType.FLOAT32} and len(counts) == 1
 
     def bypass(self, op: Any, computed: list[int]) -> None:
         """Makes it a reshape of its latest operand that keeps all essential ops in use, if any."""
