@@ -118,7 +118,8 @@ List<List<Tensor>> ToSamples(const List<NamedTensor>& arrays, const List<Node*>&
     fit_whole = fit_whole && Fits(array.tensor.sizes(), TypeOf(*end).shape);
   }
   const auto count = [](const NamedTensor& stack) { return stack.tensor.sizes()[0]; };
-  // Such dynamic leading axes are no batch: the arrays are one sample together.
+  // Dynamic leading axes that differ in length, or whose size recurs, are no batch: the arrays are
+  // one sample together.
   const bool is_one =
       fit_whole && !stacks.empty() &&
       (!stacks.Map(count).AllAre(count(stacks[0])) || RepeatsLeadingSize(interface, arrays));

@@ -66,7 +66,7 @@ Value CentredAlong(Value constant, int64_t axis) {
   const Dim size = constant.dim(axis);
   const Dims means = constant.shape().With(axis, 1);
   const Value lanes =
-      Reshape(Transpose(constant, Range(constant.rank()).Removing(axis) + Ints{axis}),
+      Reshape(Transpose(constant, MoveAxis(constant.rank(), axis, constant.rank() - 1)),
               {Product(means), size});
   // As a product, which never spells out a whole weight.
   const Value shares =
