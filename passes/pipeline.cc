@@ -57,10 +57,13 @@ List<Pass> MakePasses(const PassOptions& options) {
   // The fused LSTM would keep its weights as floats, and the other such rules make values that
   // would be rounded or have wider ranges.
   const auto in_float = [&](const Rules& rules) { return options.will_quantize ? Rules() : rules; };
+  const auto for_xnnpack = [&](const Rules& rules) {
+    return platform.target == Target::kCpu ? rules : Rules();
+  };
   const Rules simplify = AlgebraRules() + BroadcastRules() + MovementRules() + QuantizationRules() +
                          ReshapeRules() + TransposeRules() + ControlFlowRules(platform);
   const Rules raise = ActivationRules() + RaiseReductionRules() + RaiseWindowRules() +
-                      PatchRules(platform) + CounterRules() + HoistingRules() +
+                      for_xnnpack(PatchRules()) + CounterRules() + HoistingRules() +
                       in_float(LstmRules(platform));
   const Rules absorb = AbsorbTransposeRules();
   const auto move = [&](Direction direction) {
@@ -76,10 +79,10 @@ List<Pass> MakePasses(const PassOptions& options) {
        OptimizeLayout},
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
                    AttentionRules() + NarrowingRules() + in_float(NormalizationRules()) +
-                   ShuffleRules() + UnpackingRules(platform)},
+                   ShuffleRules() + for_xnnpack(UnpackingRules())},
       {"legalize", SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() +
                        TypeRules() + RankRules(platform) +
-                       in_float(DepthwiseRules(platform) + UnitClampRules()) +
+                       in_float(for_xnnpack(DepthwiseRules()) + UnitClampRules()) +
                        MirrorPadRules(platform) + EmptyRules() + ReshapeRules()},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},

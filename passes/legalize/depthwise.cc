@@ -46,11 +46,6 @@ Rewrite SplitDepthwise(const Node& conv) {
 
 }  // namespace
 
-Rules DepthwiseRules(const Platform& platform) {
-  const auto split = [=](const Node& conv) {
-    return platform.target == Target::kCpu ? SplitDepthwise(conv) : Decline("XNNPACK is not used");
-  };
-  return {{"split-depthwise", {&ops::kConv}, split}};
-}
+Rules DepthwiseRules() { return {{"split-depthwise", {&ops::kConv}, SplitDepthwise}}; }
 
 }  // namespace liteconv

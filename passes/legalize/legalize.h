@@ -9,7 +9,7 @@
 namespace liteconv {
 
 // Windows too large for the fast depthwise kernels.
-Rules DepthwiseRules(const Platform& platform);
+Rules DepthwiseRules();
 // Layers whose operands may have no elements.
 Rules EmptyRules();
 // Ops that have no kernel.

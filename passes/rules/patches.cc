@@ -80,12 +80,6 @@ Rewrite PatchesAsTranspose(const Node& concat) {
 
 }  // namespace
 
-Rules PatchRules(const Platform& platform) {
-  const auto transpose = [=](const Node& concat) {
-    return platform.target == Target::kCpu ? PatchesAsTranspose(concat)
-                                           : Decline("XNNPACK is not used");
-  };
-  return {{"patches-as-transpose", {&ops::kConcat}, transpose}};
-}
+Rules PatchRules() { return {{"patches-as-transpose", {&ops::kConcat}, PatchesAsTranspose}}; }
 
 }  // namespace liteconv

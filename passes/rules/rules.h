@@ -17,7 +17,7 @@ Rules ReshapeRules();
 
 // Raising what frameworks spell out.
 Rules ActivationRules();
-Rules PatchRules(const Platform& platform);
+Rules PatchRules();
 Rules RaiseReductionRules();
 Rules RaiseWindowRules();
 
@@ -35,6 +35,6 @@ Rules NarrowingRules();
 Rules NormalizationRules();
 Rules ReshapeMotionRules();
 Rules ShuffleRules();
-Rules UnpackingRules(const Platform& platform);
+Rules UnpackingRules();
 
 }  // namespace liteconv

@@ -41,12 +41,6 @@ Rewrite UnpackAsSplit(const Node& reshape) {
 
 }  // namespace
 
-Rules UnpackingRules(const Platform& platform) {
-  const auto split = [=](const Node& reshape) {
-    return platform.target == Target::kCpu ? UnpackAsSplit(reshape)
-                                           : Decline("XNNPACK is not used");
-  };
-  return {{"unpack-as-split", {&ops::kReshape}, split}};
-}
+Rules UnpackingRules() { return {{"unpack-as-split", {&ops::kReshape}, UnpackAsSplit}}; }
 
 }  // namespace liteconv
