@@ -6,11 +6,13 @@
 #include "converter/formats.h"
 #include "converter/interface_types.h"
 #include "converter/quantize/quantize.h"
+#include "converter/source/input_shapes.h"
 #include "converter/source/shape_advice.h"
 #include "converter/support/progress.h"
 #include "converter/tflite/write/writer.h"
 #include "ir/builders/complex.h"
 #include "ir/text_form/printer.h"
+#include "passes/divisions.h"
 #include "passes/float32.h"
 #include "passes/pipeline.h"
 #include "passes/quantize/grid.h"
@@ -60,6 +62,7 @@ Conversion::Conversion(const Source& source, const ConvertOptions& options)
       model_(ImportModel(source, options.import)) {
   passes_.after_pass = std::bind_front(PrintIfWanted, std::cref(options));
   explanation_.Watch(passes_);
+  RequireFreeSizes(model_, options.import.allow_empty);
   // Micro has no half-precision weights, and quantization starts from plain ones.
   const bool keep_halves = options.platform.target != Target::kMicro && !passes_.will_quantize;
   std::set<DType> replaced;
@@ -67,6 +70,7 @@ Conversion::Conversion(const Source& source, const ConvertOptions& options)
     if (source.format == Format::kTextForm) UnfoldQuantizedTypes(*graph);
     RequireNoComplex(*graph);
     for (const DType dtype : ComputeInFloat32(*graph, keep_halves)) replaced.insert(dtype);
+    GuardIntegerDivisions(*graph);
     if (options.input_scales.empty()) continue;
     ScaleInputs(*graph, options.input_scales, options.quantize.io_type.value_or(DType::kI8));
   }

@@ -4,6 +4,7 @@
 #include "converter/check/verify.h"
 #include "converter/conversion.h"
 #include "converter/guard.h"
+#include "converter/support/run_files.h"
 #include "converter/tflite/write/c_array.h"
 #include "converter/validation.h"
 #include "ir/text_form/printer.h"
@@ -11,12 +12,6 @@
 
 namespace liteconv {
 namespace {
-
-void RequireDistinct(Files& files, const std::string& destination, const std::string& input,
-                     std::string_view role) {
-  Require(!files.AreSame(input, destination), Code::kInvalidOption,
-          "the output would overwrite the ", role, Advice("choose another name"));
-}
 
 // A rewrite may merge two roundings, and the caller's integers would then mean something else.
 void RequireInputScales(const tflite::FileSummary& file, const List<InputScale>& scales) {
@@ -28,14 +23,6 @@ void RequireInputScales(const tflite::FileSummary& file, const List<InputScale>&
               " in its own way", Advice("leave out ", Option::kInputScales));
     }
   }
-}
-
-std::unique_ptr<Output> Uncommitted(Files& files, const std::string& path,
-                                    std::string_view content) {
-  std::unique_ptr<Output> output = files.Create(path);
-  output->Start(std::ssize(content));
-  output->Write(0, content);
-  return output;
 }
 
 struct Converted {
@@ -62,13 +49,10 @@ Converted WriteThroughDraft(const Source& source, const std::string& destination
     notes.push_back(
         Diagnostic::Of({Code::kVerified, "verified by ", runner.engine(), ' ', agreement}));
   }
-  // Neither result replaces an older file until both are written.
-  List<std::unique_ptr<Output>> results;
-  results.push_back(Uncommitted(files, destination, draft.text()));
-  if (!options.c_array.empty())
-    results.push_back(
-        Uncommitted(files, options.c_array, tflite::ToCArray(draft, summary.ops, options.c_array)));
-  for (const std::unique_ptr<Output>& result : results) result->Commit();
+  files.Write(destination, draft.text());
+  if (!options.c_array.empty()) {
+    files.Write(options.c_array, tflite::ToCArray(draft, summary.ops, options.c_array));
+  }
   return {summary, notes};
 }
 
@@ -92,19 +76,19 @@ std::string_view LabelOf(const Diagnostic& note) {
 
 absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::string& destination,
                                        const ConvertOptions& options) {
-  return Guarded(options.host, source, [&](Files& files) {
+  return Guarded(options.host, source, [&](Files& all) {
     ValidateOptions(options);
-    RequireDistinct(files, destination, source, "model");
-    if (!options.c_array.empty()) {
-      RequireDistinct(files, options.c_array, source, "model");
-      Require(options.c_array != destination && !files.AreSame(options.c_array, destination),
-              Code::kInvalidOption, Option::kCArray, " names the output itself",
-              Advice("choose another name"));
-    }
+    RunFiles files(all);
+    files.Protect(source, "the model");
+    files.Protect(options.quantize.calibration, "the calibration samples");
+    const Source opened = OpenSource(files, source);
+    files.Plan(destination, Message("the output"), opened.format == Format::kTflite ? source : "");
+    files.Plan(options.c_array, Message(Option::kCArray));
     const bool is_read_back =
         options.verify || !options.input_scales.empty() || !options.c_array.empty();
-    auto [summary, notes] = (is_read_back ? WriteThroughDraft : WriteDirectly)(
-        OpenSource(files, source), destination, options);
+    auto [summary, notes] =
+        (is_read_back ? WriteThroughDraft : WriteDirectly)(opened, destination, options);
+    files.Publish();
     for (const Diagnostic& note : notes) {
       summary.notes.push_back(Cat(LabelOf(note), note.Whole().Worded(options.host.wording)));
       if (options.host.report) options.host.report(note);
@@ -126,13 +110,17 @@ absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::
 
 absl::StatusOr<int64_t> RunModel(const std::string& model, const std::string& samples,
                                  const std::string& destination, const ConvertOptions& options) {
-  return Guarded(options.host, model, [&](Files& files) {
-    RequireDistinct(files, destination, model, "model");
-    RequireDistinct(files, destination, samples, "samples");
+  return Guarded(options.host, model, [&](Files& all) {
+    RunFiles files(all);
+    files.Protect(model, "the model");
+    files.Protect(samples, "the samples");
+    files.Plan(destination, Message("the output"));
     const Model imported = std::move(Conversion(OpenSource(files, model), options).model());
     const Signature& signature =
         imported.signatures[ChooseSignature(imported.keys(), options.import.signature)];
-    return RunOnFile(imported.GraphOf(signature), files, samples, destination);
+    const int64_t runs = RunOnFile(imported.GraphOf(signature), files, samples, destination);
+    files.Publish();
+    return runs;
   });
 }
 

@@ -16,6 +16,8 @@ Model ImportTextForm(const Source& source, const ImportOptions& options) {
           Code::kOptionMismatch, Option::kInputs, ", ", Option::kOutputs, " and ", Option::kShapes,
           " do not apply to the text form", Advice("edit the file instead"));
 
+  Require(options.allow_empty.empty(), Code::kOptionMismatch, Option::kAllowEmpty,
+          " does not apply to the text form", Advice("write such a size as ?n"));
   return WithDefaultCode(Code::kDamagedFile,
                          [&] { return Parse(AsPlainText(source.content.text())); });
 }

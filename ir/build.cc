@@ -31,7 +31,7 @@ Values Fold(const Node& node) {
   if (node.op().Has(kIdleIfSameType) && node.type() == node.operand(0).type()) {
     return {node.operand(0)};
   }
-  if (node.results().size() == 1 && node.shape().Contains(0) && IsStatic(node.shape())) {
+  if (node.result_count() == 1 && node.shape().Contains(0) && IsStatic(node.shape())) {
     return {Constant(node.graph(), Tensor(node.type().dtype, Sizes(node.shape()), {}))};
   }
   if (node.Is(ops::kDequantize)) return {};

@@ -17,10 +17,8 @@ void RequireWithinLimits(const Type& type) {
   ElementCount(type.shape.Map([](Dim dim) { return dim.is_static() ? dim.size() : 1; }));
 }
 
-void RequireNewName(const List<Node*>& nodes, const std::string& name, std::string_view kind) {
-  for (const Node* node : nodes) {
-    if (node->name() == name) Refuse("two ", kind, " are named ", Quote(name));
-  }
+void ClaimName(std::set<std::string>& taken, const std::string& name, std::string_view kind) {
+  if (!taken.insert(name).second) Refuse("two ", kind, " are named ", Quote(name));
 }
 
 }  // namespace
@@ -50,7 +48,9 @@ bool Node::has_quantized_result() const {
 }
 
 Values Node::results() const {
-  return Range(results_.size()).Map([&](int64_t index) { return result(index); });
+  Values all(results_.size());
+  for (int64_t index = 0; index < all.size(); ++index) all[index] = result(index);
+  return all;
 }
 
 std::string Describe(const Node& node) {
@@ -67,10 +67,9 @@ Graph::Graph(std::string name, Graph& outer)
     : name_(std::move(name)),
       origin_(outer.origin_),
       sizes_named_(outer.sizes_named_),
-      outer_(&outer) {
-  int64_t depth = 0;
-  for (const Graph* each = outer_; each != nullptr; each = each->outer_) ++depth;
-  Require(depth < limits::kNesting, Code::kOverLimit,
+      outer_(&outer),
+      depth_(outer.depth() + 1) {
+  Require(depth_ < limits::kNesting, Code::kOverLimit,
           "branches and loops nest deeper than the limit of ", limits::kNesting);
 }
 
@@ -81,6 +80,7 @@ List<Node*> Graph::sizes() const {
 }
 
 Node* Graph::DefinitionOf(Dim symbol) const {
+  if (sizes_.empty()) return nullptr;
   const auto found = sizes_.find(ToString(symbol));
   return found == sizes_.end() ? nullptr : found->second;
 }
@@ -129,13 +129,13 @@ Node& Graph::NewNode(const Op& op, const Values& operands, const List<Type>& typ
 }
 
 Value Graph::AddInput(const std::string& name, const Type& type) {
-  RequireNewName(inputs_, name, "inputs");
+  ClaimName(input_names_, name, "inputs");
   inputs_.push_back(&NewNode(ops::kInput, {}, {type}, name));
   return inputs_.back()->result();
 }
 
 void Graph::AddOutput(const std::string& name, Value value) {
-  RequireNewName(outputs_, name, "outputs");
+  ClaimName(output_names_, name, "outputs");
   outputs_.push_back(&NewNode(ops::kOutput, {value}, {}, name));
 }
 

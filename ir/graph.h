@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "ir/op.h"
@@ -78,6 +79,7 @@ class Node {
 
   Value result(int64_t index = 0) const { return {const_cast<Node*>(this), index}; }
   Values results() const;
+  int64_t result_count() const { return results_.size(); }
   const Type& type() const { return results_[0].type; }
   const Dims& shape() const { return type().shape; }
   bool has_quantized_result() const;
@@ -118,6 +120,8 @@ class Graph {
   // A copy, with copies of its subgraphs. Each node keeps its id, and constants stay shared.
   std::unique_ptr<Graph> Clone() const;
 
+  // How many graphs lie around a subgraph that is still being built.
+  int64_t depth() const { return outer_ == nullptr ? 0 : depth_; }
   // For a graph that a signature calls, its key.
   const std::string& name() const { return name_; }
   const List<Node*>& inputs() const { return inputs_; }
@@ -180,10 +184,12 @@ class Graph {
   std::deque<Node> nodes_;
   List<Node*> inputs_;
   List<Node*> outputs_;
+  std::set<std::string> input_names_, output_names_;
   // By the symbol's text.
   std::map<std::string, Node*> sizes_;
   std::shared_ptr<int64_t> sizes_named_ = std::make_shared<int64_t>(0);
   Graph* outer_ = nullptr;
+  int64_t depth_ = 0;
   Values captured_;
 };
 

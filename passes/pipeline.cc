@@ -103,11 +103,12 @@ List<Pass> MakePasses(const PassOptions& options) {
        OptimizeLayout},
       {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
                    AttentionRules() + NarrowingRules() + in_float(NormalizationRules()) +
-                   ShuffleRules() + for_xnnpack(UnpackingRules())},
+                   ShuffleRules() + for_xnnpack(UnpackingRules() + RowMoveRules())},
       {"legalize",
-       SubstituteRules(platform) + ExpansionRules() + LoopRules() + PaddingRules() + TypeRules() +
-           RankRules(platform) + in_float(for_xnnpack(DepthwiseRules()) + UnitClampRules()) +
-           MirrorPadRules(platform) + EmptyRules() + ReshapeRules() + DeviceRules(platform),
+       SubstituteRules(platform) + ExpansionRules() + TailRules(platform, options.will_quantize) +
+           LoopRules() + PaddingRules() + TypeRules() + RankRules(platform) +
+           in_float(for_xnnpack(DepthwiseRules()) + UnitClampRules()) + MirrorPadRules(platform) +
+           EmptyRules() + ReshapeRules() + DeviceRules(platform),
        Legalize},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},

@@ -17,10 +17,11 @@ namespace {
 bool ShapesConversion(const ConvertOptions& options) {
   const ImportOptions& import = options.import;
   return !import.inputs.empty() || !import.outputs.empty() || !import.shapes.empty() ||
-         !import.tags.empty() || options.channels_last || !options.disabled_rules.empty() ||
-         !options.explained_rules.empty() || options.quantize.mode != QuantizeMode::kNone ||
-         options.quantize.io_type || !options.quantize.keep_float.empty() ||
-         !options.input_types.empty() || !options.output_types.empty();
+         !import.tags.empty() || !import.allow_empty.empty() || options.channels_last ||
+         !options.disabled_rules.empty() || !options.explained_rules.empty() ||
+         options.quantize.mode != QuantizeMode::kNone || options.quantize.io_type ||
+         !options.quantize.keep_float.empty() || !options.input_types.empty() ||
+         !options.output_types.empty();
 }
 
 // A file does not say whether it was quantized after training, so assume that it was.

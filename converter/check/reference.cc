@@ -43,6 +43,8 @@ Reference RecordOnSeededInputs(const Graph& graph) {
       return RecordReference(graph, SeededInputs(graph, trial));
     } catch (const Refusal& refusal) {
       if (cause.empty()) cause = refusal.diagnostic().Whole();
+      // Other sizes would take as long to run into the same limit.
+      if (refusal.diagnostic().code == Code::kOverLimit && !SubgraphsOf(graph).empty()) break;
     }
   }
   Refuse("the source does not run on seeded inputs: ", cause,

@@ -65,7 +65,7 @@ const Graph* TfliteRunner::GraphOf(const tflite::SignatureSummary& signature) {
     if (model_.graphs.empty()) {
       const Allowance::Meter meter;
       Allowance::CountFile("", file_.size());
-      model_ = tflite::Import(file_, {});
+      model_ = tflite::Import(file_, {.allow_empty = allow_empty_});
     }
   } catch (const Refusal&) {
     if (litert_library_.empty()) throw;
@@ -81,6 +81,13 @@ Difference TfliteRunner::Run(const tflite::SignatureSummary& signature, Referenc
     for (int64_t i = 0; i < run.size(); ++i) run[i] = ToStored(run[i], inputs[i]);
   }
 
+  // A file does not say whether its free sizes may be 0.
+  const auto is_empty = [](const Tensor& input) { return input.count() == 0; };
+  if (allow_empty_.empty() &&
+      reference.inputs.Any([&](const auto& run) { return run.Any(is_empty); })) {
+    allow_empty_ = {"*"};
+    model_ = Model();
+  }
   Runs actual;
   List<Tolerance> own(outputs.size());
   if (const Graph* graph = GraphOf(signature)) {

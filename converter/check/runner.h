@@ -27,6 +27,7 @@ class TfliteRunner {
   Bytes file_;
   std::string litert_library_;
   tflite::FileSummary summary_;
+  List<std::string> allow_empty_;
   Model model_;
 };
 

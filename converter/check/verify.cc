@@ -1,5 +1,6 @@
 #include "converter/check/verify.h"
 
+#include "converter/check/hard_inputs.h"
 #include "converter/conversion.h"
 #include "converter/numpy/samples.h"
 #include "passes/kernels/cpu_tail.h"
@@ -16,10 +17,9 @@ Runs CalibrationInputs(const Graph& graph, Files& files, const std::string& path
   return runs.Sub(0, std::min(runs.size(), kMostRuns));
 }
 
-std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const ConvertOptions& options,
-                        Files& files) {
-  const Runs samples = CalibrationInputs(graph, files, options.quantize.calibration);
-  const Reference exact = RecordReference(graph, samples);
+// Says how well the file agrees with the reference, or refuses and names what changed the values.
+std::string RequireAgreement(const Graph& graph, const Reference& exact, TfliteRunner& written,
+                             const ConvertOptions& options) {
   Reference allowed = exact;
   for (Tolerance& each : allowed.tolerances) each = each.Or(ToleranceOf(options.quantize.mode));
   const Difference difference = written.Run(written.Signature(graph.name()), allowed);
@@ -39,9 +39,35 @@ std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const Convert
           is_lossy ? Message("quantization changed them too much (try ", Option::kKeepFloat, ')')
                    : Message("the writer's file gives others"),
           ": ", difference.text);
-  return Cat(
-      "on ", exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples",
-      is_lossy ? ", at the looser level of post-training quantization: " : ": ", difference.text);
+  return difference.text;
+}
+
+std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const ConvertOptions& options,
+                        Files& files) {
+  const Runs samples = CalibrationInputs(graph, files, options.quantize.calibration);
+  const Reference exact = RecordReference(graph, samples);
+  const bool is_lossy = options.quantize.mode != QuantizeMode::kNone;
+  const std::string agreement =
+      Cat("on ", exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples",
+          is_lossy ? ", at the looser level of post-training quantization: " : ": ",
+          RequireAgreement(graph, exact, written, options));
+  // A model that rounds its activations is only meant for values in their ranges.
+  const auto rounds = [](const Tolerance& each) {
+    return each.step > 0 || each.fraction != Tolerance().fraction;
+  };
+  if (is_lossy || exact.tolerances.Any(rounds)) return agreement;
+  int64_t judged = 0;
+  for (const HardRun& run : RecordHardRuns(graph, exact.inputs[0])) {
+    const auto agrees = [&] {
+      if (written.Run(written.Signature(graph.name()), run.reference).is_tolerable) return true;
+      const std::optional<Reference> wider = AllowingForRounding(graph, run.reference);
+      if (wider) RequireAgreement(graph, *wider, written, options);
+      return wider.has_value();
+    };
+    judged += InContext([&] { return run.description; }, agrees) ? 1 : 0;
+  }
+  if (judged == 0) return agreement;
+  return Cat(agreement, "; also on ", judged, judged == 1 ? " hard input" : " hard inputs");
 }
 
 }  // namespace

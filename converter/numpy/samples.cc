@@ -37,7 +37,9 @@ const NamedTensor& FindArray(const List<NamedTensor>& arrays, const Node& end, b
 bool Fits(const Ints& sizes, const Dims& shape) {
   if (sizes.size() != shape.size()) return false;
   for (int64_t axis = 0; axis < sizes.size(); ++axis) {
-    if (shape[axis].is_static() ? shape[axis] != sizes[axis] : sizes[axis] == 0) return false;
+    const Dim size = shape[axis];
+    if (size.is_static() ? size != sizes[axis] : sizes[axis] == 0 && size.lowest() > 0)
+      return false;
   }
   return true;
 }

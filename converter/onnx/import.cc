@@ -55,14 +55,16 @@ void RequireTensors(const proto::GraphProto& graph, const Names& names) {
   }
 }
 
-// Null if the model declares none.
-const proto::TypeProto* DeclaredType(const proto::GraphProto& graph, const std::string& name) {
+using Declarations = std::map<std::string_view, const proto::TypeProto*>;
+
+Declarations DeclarationsOf(const proto::GraphProto& graph) {
+  Declarations types;
   for (const auto* infos : {&graph.input(), &graph.value_info(), &graph.output()}) {
     for (const proto::ValueInfoProto& info : *infos) {
-      if (info.name() == name && info.has_type()) return &info.type();
+      if (info.has_type()) types.emplace(info.name(), &info.type());
     }
   }
-  return nullptr;
+  return types;
 }
 
 // Whether a dynamic size has a name of its own. Some exporters give all such sizes one placeholder,
@@ -74,15 +76,16 @@ bool IsNamed(const proto::TensorShapeProto::Dimension& dim) {
 // The types of the tensors that become inputs.
 class InputTypes {
  public:
-  InputTypes(ModelFile& model, const List<InputShape>& given) : model_(model), shapes_(given) {
-    for (const InputShape& shape : given) FixNamedSizes(shape);
+  InputTypes(ModelFile& model, const ImportOptions& options)
+      : model_(model), shapes_(options.shapes, options.allow_empty) {
+    for (const InputShape& shape : options.shapes) FixNamedSizes(shape);
   }
 
   const InputShapes& shapes() const { return shapes_; }
 
   Type Of(const std::string& name) {
-    const proto::TypeProto* declared = DeclaredType(model_.graph(), name);
-    if (!declared_inputs_.Contains(name)) {
+    const proto::TypeProto* declared = DeclaredType(name);
+    if (!input_names_.contains(name)) {
       if (const std::optional<Type> type = Infer(name)) {
         return {type->dtype, shapes_.Resolve(name, type->shape)};
       }
@@ -92,10 +95,16 @@ class InputTypes {
   }
 
  private:
+  // Null if the model declares none.
+  const proto::TypeProto* DeclaredType(const std::string& name) const {
+    const auto found = declarations_.find(name);
+    return found == declarations_.end() ? nullptr : found->second;
+  }
+
   // If a given shape fixes a named size of one input, it holds for every input with that named
   // size.
   void FixNamedSizes(const InputShape& given) {
-    const proto::TypeProto* declared = DeclaredType(model_.graph(), given.name);
+    const proto::TypeProto* declared = DeclaredType(given.name);
     if (declared == nullptr) return;
     const auto& dims = declared->tensor_type().shape().dim();
     for (int axis = 0; axis < dims.size() && axis < given.sizes.size(); ++axis) {
@@ -135,7 +144,7 @@ class InputTypes {
     Scope scope(state, scratch);
     for (const std::string& input : declared_inputs_) {
       try {
-        const proto::TypeProto* declared = DeclaredType(model_.graph(), input);
+        const proto::TypeProto* declared = DeclaredType(input);
         if (declared == nullptr) continue;
         scope.Feed(input, scratch.AddInput(input, FromDeclaration(input, *declared)));
       } catch (const Refusal&) {
@@ -156,6 +165,8 @@ class InputTypes {
 
   ModelFile& model_;
   Names declared_inputs_ = DeclaredInputs(model_.graph());
+  std::set<std::string_view> input_names_{declared_inputs_.begin(), declared_inputs_.end()};
+  Declarations declarations_ = DeclarationsOf(model_.graph());
   InputShapes shapes_;
   std::map<std::string, int64_t> named_sizes_;
 };
@@ -200,7 +211,7 @@ Model Import(const Source& file, const ImportOptions& options) {
           Advice("name some with ", Option::kOutputs));
   RequireDistinct(inputs, "input");
   RequireDistinct(outputs, "output");
-  InputTypes types(model, options.shapes);
+  InputTypes types(model, options);
   types.shapes().RequireOnly(inputs);
 
   Model graphs;

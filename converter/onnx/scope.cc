@@ -3,6 +3,7 @@
 #include "converter/onnx/ops/op_table.h"
 #include "ir/base/limits.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::onnx {
 namespace {
@@ -260,6 +261,9 @@ Data Scope::Translate(const proto::NodeProto& node) {
     operation.RequireAllAttributesRead();
     Require(!outputs.data.empty(), "it has no value");
     results = std::move(outputs.data);
+    for (Datum& each : results) {
+      if (Is<Value>(each) && std::get<Value>(each)) each = WithShortSizes(std::get<Value>(each));
+    }
   });
   return results;
 }

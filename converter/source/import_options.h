@@ -26,6 +26,8 @@ struct ImportOptions {
   // For a SavedModel. By default, every signature of "serve".
   std::string signature;
   List<std::string> tags;
+  // Globs for the names of the free sizes that may be 0. The others are taken to be at least 1.
+  List<std::string> allow_empty;
 };
 
 }  // namespace liteconv

@@ -1,8 +1,23 @@
 #include "converter/source/input_shapes.h"
 
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
+namespace {
+
+// A glob may spell the size's name as the source does, or with underscores as liteconv prints it.
+bool Names(std::string glob, const std::string& size) {
+  std::ranges::replace_if(
+      glob, [](char c) { return c != '*' && !absl::ascii_isalnum(c); }, '_');
+  return fnmatch(glob.c_str(), size.c_str(), 0) == 0;
+}
+
+}  // namespace
 
 const InputShape* InputShapes::Find(const std::string& input) const {
   for (const InputShape& shape : given_) {
@@ -60,7 +75,25 @@ Dim InputShapes::SymbolFor(const std::pair<std::string, int64_t>& key, std::stri
   if (!is_new) return entry->second;
   spelling = ToString(Dim::Symbol(spelling));
   while (const int64_t earlier = spellings_[spelling]++) spelling += Cat('_', earlier + 1);
-  return entry->second = Dim::Symbol(spelling);
+  const bool may_be_zero =
+      allow_empty_.Any([&](const std::string& glob) { return Names(glob, spelling); });
+  return entry->second = may_be_zero ? Dim::PossiblyZero(spelling) : Dim::Symbol(spelling);
+}
+
+void RequireFreeSizes(const Model& model, const List<std::string>& globs) {
+  if (globs.empty()) return;
+  Dims sizes;
+  for (const auto& graph : model.graphs) {
+    for (const Node* input : graph->inputs()) sizes += input->shape();
+  }
+  const List<std::string> names = SymbolsOf(sizes).Map(
+      [](Dim size) { return ToString(size).substr(size.lowest() == 0 ? 1 : 0); });
+  for (const std::string& glob : globs) {
+    Require(names.Any([&](const std::string& name) { return Names(glob, name); }),
+            Code::kOptionMismatch, Option::kAllowEmpty, " names ", Quote(glob),
+            ", which is no free size of an input (there are ",
+            names.empty() ? "none" : Join(names.Map(Quote), ", "), ')', Suggestion(glob, names));
+  }
 }
 
 }  // namespace liteconv

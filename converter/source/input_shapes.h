@@ -6,12 +6,14 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "converter/source/import_options.h"
+#include "ir/model.h"
 
 namespace liteconv {
 
 class InputShapes {
  public:
-  explicit InputShapes(List<InputShape> given) : given_(std::move(given)) {}
+  explicit InputShapes(List<InputShape> given, List<std::string> allow_empty = {})
+      : given_(std::move(given)), allow_empty_(std::move(allow_empty)) {}
 
   // Refuses a shape for anything but one of `inputs`, and two for the same.
   void RequireOnly(const List<std::string>& inputs) const;
@@ -31,9 +33,13 @@ class InputShapes {
   Dim SymbolFor(const std::pair<std::string, int64_t>& key, std::string spelling);
 
   List<InputShape> given_;
+  List<std::string> allow_empty_;
   absl::flat_hash_map<std::pair<std::string, int64_t>, Dim> symbols_;
   // How often each spelling was asked for; different names can be spelt alike.
   absl::flat_hash_map<std::string, int64_t> spellings_;
 };
+
+// Refuses a glob of ImportOptions::allow_empty that matches no free size of the model's inputs.
+void RequireFreeSizes(const Model& model, const List<std::string>& globs);
 
 }  // namespace liteconv

@@ -3,22 +3,30 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 
 namespace liteconv {
 namespace {
 
 // Dynamic sizes become capitals, for the user to fill in.
 Setting ShapeToGive(const Node& input) {
-  const auto spell = [](Dim dim) { return absl::AsciiStrToUpper(ToString(dim)); };
+  const auto spell = [](Dim dim) {
+    return absl::AsciiStrToUpper(absl::StripPrefix(ToString(dim), "?"));
+  };
   return {Option::kShapes, Cat(input.name(), '=', Join(input.shape().Map(spell), ","))};
 }
 
 Advice HowToFix(const FreeSizes& sizes, const List<Node*>& inputs) {
-  if (sizes.depend_on_values) {
+  const auto symbols = List<std::string>::From(sizes.symbols);
+  const auto is_of_input = [&](const std::string& symbol) {
+    return inputs.Any([&](const Node* input) {
+      return input->shape().Any([&](Dim size) { return ToString(size) == symbol; });
+    });
+  };
+  if (sizes.depend_on_values && !symbols.All(is_of_input)) {
     return Advice("that size is computed at run time, so ", Option::kShapes,
                   " only helps if shapes alone decide it");
   }
-  const auto symbols = List<std::string>::From(sizes.symbols);
   const List<Node*> dynamic = inputs.Filter([](Node* input) { return !IsStatic(input->shape()); });
   const List<Node*> named = dynamic.Filter([&](Node* input) {
     return SymbolsOf(input->shape()).Any([&](Dim each) {

@@ -2,13 +2,21 @@
 
 #include <filesystem>
 
+#include "converter/support/destinations.h"
 #include "converter/support/mapped_file.h"
 #include "converter/support/output_file.h"
-#include "converter/support/scratch_folder.h"
 
 namespace liteconv {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+bool IsOneFile(const struct stat& a, const struct stat& b) {
+  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+}  // namespace
 
 Files::Kind DiskFiles::KindOf(const std::string& path) {
   std::error_code ignored;
@@ -24,23 +32,45 @@ std::string DiskFiles::Resolve(const std::string& path) {
   return resolved;
 }
 
+// A terminal or /dev/null holds nothing that could be lost.
 bool DiskFiles::AreSame(const std::string& a, const std::string& b) {
-  std::error_code missing;
-  return fs::equivalent(a, b, missing);
+  struct stat first {};
+  struct stat second {};
+  if (stat(a.c_str(), &first) != 0 || stat(b.c_str(), &second) != 0) {
+    return DestinationOf(a) == DestinationOf(b);
+  }
+  return IsOneFile(first, second) && !S_ISCHR(first.st_mode);
+}
+
+// A file that was removed, or replaced by another, is still whole in its mapping.
+void DiskFiles::RequireUnchanged() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [path, then] : opened_) {
+    struct stat now {};
+    if (stat(path.c_str(), &now) != 0 || !IsOneFile(now, then)) continue;
+    Require(now.st_size == then.st_size && now.st_mtim.tv_sec == then.st_mtim.tv_sec &&
+                now.st_mtim.tv_nsec == then.st_mtim.tv_nsec,
+            Code::kUnreadableFile, Quote(path), " changed while it was being read");
+  }
 }
 
 std::unique_ptr<Output> DiskFiles::Create(const std::string& path) {
-  return std::make_unique<OutputFile>(path);
+  return CreateOutputFile(path);
 }
 
-// A draft may be larger than memory, so it is a file too. Its mapping outlives its name.
+// A draft may be larger than memory, so it is a file too.
 Bytes DiskFiles::Draft(const std::function<void(Output&)>& write) {
-  const ScratchFolder scratch;
-  OutputFile draft(scratch.File("draft"));
+  UnnamedFile draft;
   write(draft);
-  return MapFile(scratch.File("draft"));
+  return draft.content();
 }
 
-Bytes DiskFiles::Open(const std::string& path) { return MapFile(path); }
+Bytes DiskFiles::Open(const std::string& path) {
+  if (struct stat status{}; stat(path.c_str(), &status) == 0) {
+    const std::scoped_lock lock(mutex_);
+    opened_.try_emplace(path, status);
+  }
+  return MapFile(path);
+}
 
 }  // namespace liteconv

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <sys/stat.h>
+
+#include <map>
+#include <mutex>
+
 #include "converter/support/files.h"
 
 namespace liteconv {
@@ -10,11 +15,16 @@ class DiskFiles final : public Files {
   Kind KindOf(const std::string& path) override;
   std::string Resolve(const std::string& path) override;
   bool AreSame(const std::string& a, const std::string& b) override;
+  void RequireUnchanged() override;
   std::unique_ptr<Output> Create(const std::string& path) override;
   Bytes Draft(const std::function<void(Output&)>& write) override;
 
  private:
   Bytes Open(const std::string& path) override;
+
+  std::mutex mutex_;
+  // How each file was when it was first read.
+  std::map<std::string, struct stat> opened_;
 };
 
 }  // namespace liteconv

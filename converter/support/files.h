@@ -24,6 +24,10 @@ class Output {
   // Several threads may write different parts at once.
   virtual void Write(int64_t offset, std::string_view bytes) = 0;
   virtual void Commit() = 0;
+  // After Commit(): brings back what was there before, since another output has failed.
+  virtual void Undo() {}
+  // Whether the content goes to a pipe or the like, from which Undo() cannot take it back.
+  virtual bool is_stream() const { return false; }
 };
 
 // Several threads may use one at once. A refusal gives the cause of a failed read, and leaves
@@ -45,7 +49,10 @@ class Files {
   virtual Kind KindOf(const std::string& path) = 0;
   // The one name of an existing file or folder, without links, "." or "..".
   virtual std::string Resolve(const std::string& path) = 0;
+  // Whether both lead to one file, which need not exist yet.
   virtual bool AreSame(const std::string& a, const std::string& b) = 0;
+  // Refuses if a file has changed since it was read, so that parts of its content may not agree.
+  virtual void RequireUnchanged() {}
   virtual std::unique_ptr<Output> Create(const std::string& path) = 0;
   // What `write` commits to an output that has no name, for a result that is yet to be checked.
   virtual Bytes Draft(const std::function<void(Output&)>& write) = 0;

@@ -7,7 +7,11 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
+#include <tuple>
 #include <utility>
+
+#include "converter/support/mapped_file.h"
 
 namespace liteconv {
 namespace {
@@ -36,10 +40,27 @@ void RemoveFolder(const char* path) {
   rmdir(path);
 }
 
-void CleanUpAndDie(int signal) {
+void CleanUp() {
   for (const char* path : slots) {
     if (path != nullptr && unlink(path) != 0) RemoveFolder(path);
   }
+}
+
+// The system sends SIGBUS for a page of a mapped file that is gone.
+void ReportLostPage(int /*signal*/) {
+  // Threads that fault at once would each report it.
+  static std::atomic_flag is_reported;
+  while (is_reported.test_and_set()) pause();
+  CleanUp();
+  for (const std::string_view part :
+       {std::string_view("liteconv: error: "), kInputShrank, std::string_view("\n")}) {
+    std::ignore = write(STDERR_FILENO, part.data(), part.size());
+  }
+  _exit(EXIT_FAILURE);
+}
+
+void CleanUpAndDie(int signal) {
+  CleanUp();
   static_cast<void>(std::signal(signal, SIG_DFL));
   static_cast<void>(std::raise(signal));
 }
@@ -59,6 +80,7 @@ void CleanUpOnInterrupt() {
       static_cast<void>(std::signal(signal, SIG_IGN));
     }
   }
+  static_cast<void>(std::signal(SIGBUS, ReportLostPage));
   // Past a limit on file size, a write should fail rather than kill.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 }

@@ -20,6 +20,7 @@ class RemovedOnInterrupt {
 };
 
 // For a program's main(): makes SIGINT, SIGTERM and SIGHUP remove those paths before they end it.
+// An input that shrinks ends it too, with a message and status 1.
 void CleanUpOnInterrupt();
 
 }  // namespace liteconv

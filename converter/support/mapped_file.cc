@@ -25,14 +25,18 @@ Bytes MapFile(const std::string& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   RequireSuccess(file >= 0);
   const absl::Cleanup closer = [file] { close(file); };
+  return MapFile(file);
+}
+
+Bytes MapFile(int descriptor) {
   struct stat status {};
-  RequireSuccess(fstat(file, &status) == 0);
+  RequireSuccess(fstat(descriptor, &status) == 0);
   Require(!S_ISDIR(status.st_mode), "this is a folder, not a file");
   Require(S_ISREG(status.st_mode), "this is a pipe or a device; save it to a file first");
   const int64_t size = status.st_size;
   if (size == 0) return {};
 
-  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   RequireSuccess(data != MAP_FAILED);
   auto unmap = [size, watch = KeepFewPagesResident(data, size)](void* start) mutable {
     watch.reset();

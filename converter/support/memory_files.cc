@@ -50,7 +50,7 @@ std::string MemoryFiles::Resolve(const std::string& path) {
 }
 
 bool MemoryFiles::AreSame(const std::string& a, const std::string& b) {
-  return KindOf(a) != Kind::kAbsent && Normal(a) == Normal(b);
+  return Normal(a) == Normal(b);
 }
 
 std::unique_ptr<Output> MemoryFiles::Create(const std::string& path) {

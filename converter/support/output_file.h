@@ -1,6 +1,9 @@
-// A file that appears whole or not at all.
+// Outputs on disk. Each is written to a file without a name first, so that neither a refusal nor a
+// kill leaves anything behind, and an older file stays as it is until Commit().
 #pragma once
 
+#include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -9,28 +12,43 @@
 
 namespace liteconv {
 
-// Writes beside the destination, and takes its place on Commit(). Until then an older file stays
-// as it is, and neither a refusal nor an interrupt leaves anything behind.
-class OutputFile final : public Output {
+// On its own it serves as a draft, which Commit() leaves where it is.
+class UnnamedFile : public Output {
  public:
-  explicit OutputFile(std::string path) : path_(std::move(path)) {}
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile() override;
+  // In the folder for temporary files.
+  UnnamedFile();
+  // `label` stands for it in messages.
+  UnnamedFile(std::filesystem::path folder, std::string label)
+      : folder_(std::move(folder)), label_(std::move(label)) {}
+  UnnamedFile(const UnnamedFile&) = delete;
+  UnnamedFile& operator=(const UnnamedFile&) = delete;
+  ~UnnamedFile() override;
 
   // Allocates the file in one step, which is quicker and finds a full disk early.
   void Start(int64_t size) override;
   void Write(int64_t offset, std::string_view bytes) override;
-  void Commit() override;
+  void Commit() override {}
+
+  // It outlives this object.
+  Bytes content() const;
+
+ protected:
+  int descriptor() const { return descriptor_; }
+  // Closes the file under a hidden name in its folder. What has that name in the end is removed.
+  const char* CloseHidden();
+  void RequireSuccess(bool succeeded) const;
 
  private:
-  [[noreturn]] void Fail() const;
+  void ChooseHiddenName();
 
-  std::string path_;
-  std::string destination_;
-  // Absent once committed, and for a device such as /dev/null, which is written in place.
-  std::optional<RemovedOnInterrupt> temporary_;
+  std::filesystem::path folder_;
+  std::string label_;
+  // From the start, where the file system has no files without a name.
+  std::optional<RemovedOnInterrupt> hidden_;
   int descriptor_ = -1;
 };
+
+// A file that takes the place of `path`, or for a pipe or a device, one that is copied there.
+std::unique_ptr<Output> CreateOutputFile(const std::string& path);
 
 }  // namespace liteconv

@@ -15,7 +15,59 @@ bool AdvancesUnusedSeed(CallTree& tree, Regions& regions, Site site) {
   return name.find("seed_generator_state") != std::string::npos && !regions.IsNeeded(handle);
 }
 
+// Where TensorFlow's loader looks, in its order. Empty if there is none.
+std::string MainOpOf(const proto::MetaGraphDef& meta_graph) {
+  for (const auto& signature : meta_graph.signature_def()) {
+    if (signature.key() == "__saved_model_init_op" && !signature.value().outputs().empty()) {
+      return signature.value().outputs(0).value().name();
+    }
+  }
+  for (const std::string_view key : {"saved_model_main_op", "legacy_init_op"}) {
+    for (const auto& collection : meta_graph.collection_def()) {
+      const auto& names = collection.value().node_list().value();
+      if (collection.key() == key && !names.empty()) return names[0];
+    }
+  }
+  return "";
+}
+
+// Empty unless the site always replaces its variable by a constant.
+std::optional<Tensor> ConstantAssignedBy(SourceModel& model, Site site) {
+  if (site.op() != "Assign" && site.op() != "AssignVariableOp") return std::nullopt;
+  const Endpoint assigned = model.tree.Operands(site)[1];
+  const Cuts none;
+  Regions regions(model, {assigned}, none);
+  const Guard guard = regions.GuardOf(site);
+  if (guard.is_impossible || !guard.outcomes.empty()) return std::nullopt;
+  Graph scratch("main op");
+  ImportFailures ignored;
+  const Value value = Walker(model, regions, scratch, ignored).Import(assigned);
+  return value && value.constant() != nullptr ? std::optional(*value.constant()) : std::nullopt;
+}
+
 }  // namespace
+
+void RunMainOp(SourceModel& model, const proto::MetaGraphDef& meta_graph) {
+  const std::string name = MainOpOf(meta_graph);
+  if (name.empty()) return;
+  CallTree& tree = model.tree;
+  const List<Site> assignments =
+      tree.Executed({tree.Find(tree.root(), name)}, {}).Filter([&](Site site) {
+        return IsAssignment(site.op()) && tree.Callee(site) == nullptr;
+      });
+  const auto variables = assignments.Map(
+      [&](Site site) { return &SourceOf(tree, tree.Operands(site)[0]).site.def(); });
+  // The order of assignments is not known, so none may read a variable that one of them changes.
+  absl::flat_hash_map<const proto::NodeDef*, int64_t> counts;
+  for (const proto::NodeDef* variable : variables) {
+    model.variables.Assign(*variable, std::nullopt);
+    ++counts[variable];
+  }
+  const auto values = assignments.Map([&](Site site) { return ConstantAssignedBy(model, site); });
+  for (int64_t i = 0; i < variables.size(); ++i) {
+    if (counts[variables[i]] == 1) model.variables.Assign(*variables[i], values[i]);
+  }
+}
 
 void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const Cuts& cuts,
                        ImportFailures& failures) {

@@ -11,4 +11,7 @@ namespace liteconv::tensorflow {
 void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const Cuts& cuts,
                        ImportFailures& failures);
 
+// Gives variables the values that the SavedModel's main op assigns to them as the model loads.
+void RunMainOp(SourceModel& model, const proto::MetaGraphDef& meta_graph);
+
 }  // namespace liteconv::tensorflow

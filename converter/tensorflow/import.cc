@@ -15,7 +15,8 @@ namespace {
 using SignatureEntry = proto::MetaGraphDef::SignatureDefEntry;
 
 // A given shape may name its input with or without ":0".
-InputShapes GivenShapes(const List<Interface>& interfaces, List<InputShape> given) {
+InputShapes GivenShapes(const List<Interface>& interfaces, const ImportOptions& options) {
+  List<InputShape> given = options.shapes;
   List<std::string> names;
   for (const Interface& interface : interfaces) {
     for (const Port& input : interface.inputs) {
@@ -27,7 +28,7 @@ InputShapes GivenShapes(const List<Interface>& interfaces, List<InputShape> give
       if (name == shape.name + ":0" || name + ":0" == shape.name) shape.name = name;
     }
   }
-  InputShapes shapes(std::move(given));
+  InputShapes shapes(std::move(given), options.allow_empty);
   shapes.RequireOnly(names);
   return shapes;
 }
@@ -60,7 +61,7 @@ bool IsComplete(const Graph& graph, const Interface& interface) {
 
 Model ImportGraphs(SourceModel& model, const List<Interface>& interfaces,
                    const ImportOptions& options) {
-  InputShapes shapes = GivenShapes(interfaces, options.shapes);
+  InputShapes shapes = GivenShapes(interfaces, options);
   ImportFailures failures;
   Model graphs;
   List<std::string> failed;
@@ -145,6 +146,7 @@ Model ImportSavedModel(const Source& source, const ImportOptions& options) {
   SourceModel model(source.files, file, meta_graph.graph_def(),
                     meta_graph.saver_def().restore_op_name(), path.parent_path());
   try {
+    RunMainOp(model, meta_graph);
     Model graphs = ImportGraphs(model, ChooseInterfaces(model.tree, meta_graph, options), options);
     model.variables.VerifyChecksums();
     return graphs;

@@ -16,9 +16,19 @@ bool IsPlaceholder(const std::string& op) {
   return op == "Placeholder" || op == "PlaceholderWithDefault";
 }
 
-std::optional<Ints> AnnotatedSizes(Endpoint tensor) {
+// Early versions of TensorFlow wrote a placeholder's unknown shape as that of a scalar.
+bool WritesUnknownAsScalar(const SourceModel& model) {
+  constexpr int kFirstWithUnknownRank = 22;
+  const int producer = model.graph.versions().producer();
+  return producer > 0 && producer < kFirstWithUnknownRank;
+}
+
+std::optional<Ints> AnnotatedSizes(const SourceModel& model, Endpoint tensor) {
   const proto::AttrValue& shape = AttrOf(tensor.site.def(), "shape");
-  if (IsPlaceholder(tensor.site.op()) && shape.has_shape() && !shape.shape().unknown_rank()) {
+  const bool is_unknown = shape.shape().unknown_rank() ||
+                          (shape.shape().dim().empty() && tensor.site.op() == "Placeholder" &&
+                           WritesUnknownAsScalar(model));
+  if (IsPlaceholder(tensor.site.op()) && shape.has_shape() && !is_unknown) {
     return ToSizes(shape.shape());
   }
   const auto& shapes = AttrOf(tensor.site.def(), "_output_shapes").list().shape();
@@ -64,7 +74,7 @@ std::optional<PartialType> Inferred(SourceModel& model, Endpoint tensor) {
   for (const Site site : model.tree.Needed({tensor}, {})) {
     if (site.op() != "Placeholder") continue;
     const std::optional<DType> dtype = FindDType(AttrOf(site.def(), "dtype").type());
-    const std::optional<Ints> sizes = AnnotatedSizes({site});
+    const std::optional<Ints> sizes = AnnotatedSizes(model, {site});
     if (!dtype || !sizes) return std::nullopt;
     walker.Feed({site},
                 scratch.AddInput(site.name(), {*dtype, WithSymbols(*sizes, site.name(), symbols)}));
@@ -86,7 +96,7 @@ PartialType Declared(SourceModel& model, const Port& input) {
   } else if (std::optional<PartialType> inferred = Inferred(model, input.tensor)) {
     return *inferred;
   }
-  return {AnnotatedDType(input.tensor), AnnotatedSizes(input.tensor)};
+  return {AnnotatedDType(input.tensor), AnnotatedSizes(model, input.tensor)};
 }
 
 }  // namespace
@@ -94,11 +104,9 @@ PartialType Declared(SourceModel& model, const Port& input) {
 Type InputType(SourceModel& model, const Port& input, InputShapes& shapes) {
   const PartialType declared = InContext([&] { return Cat("input ", Quote(input.name)); },
                                          [&] { return Declared(model, input); });
-  // Early versions of TensorFlow wrote an unknown shape as that of a scalar.
-  constexpr int kFirstWithUnknownRank = 22;
-  const bool may_be_unknown =
-      declared.sizes == Ints() && model.graph.versions().producer() < kFirstWithUnknownRank;
   std::optional<Dims> shape;
+  // Freezing drops a graph's version, so a graph without one may be early too.
+  const bool may_be_unknown = declared.sizes == Ints() && model.graph.versions().producer() == 0;
   if (declared.sizes && !(may_be_unknown && shapes.IsGiven(input.name))) {
     shape = WithSymbols(*declared.sizes, input.name, shapes);
   }

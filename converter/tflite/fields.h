@@ -21,7 +21,7 @@ auto Items(const flatbuffers::Vector<T>* vector) {
   return items;
 }
 inline Ints Numbers(const flatbuffers::Vector<int32_t>* vector) {
-  return Ints::From(Items(vector));
+  return vector == nullptr ? Ints() : Ints(vector->begin(), vector->end());
 }
 inline std::string Text(const flatbuffers::String* text) { return flatbuffers::GetString(text); }
 

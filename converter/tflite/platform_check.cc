@@ -46,6 +46,13 @@ class Lines {
 
 bool Miscomputes(const Gap& gap) { return gap.effect == Effect::kMiscomputes; }
 
+// The builtin kernels of arithmetic, which also run what XNNPACK leaves, clamp to the finite range.
+bool SeeksInfinity(Builtin code, const KernelUse& use) {
+  return (code == Builtin::EQUAL || code == Builtin::NOT_EQUAL || code == Builtin::LESS) &&
+         use.operands.Any(
+             [](const TensorUse& each) { return std::isinf(each.number.value_or(0)); });
+}
+
 class Checker {
  public:
   Checker(const fb::Model& model, const BufferReader& read, const Platform& platform)
@@ -101,6 +108,7 @@ class Checker {
     }
     if (is_undelegated_) return;
     ++operators_;
+    if (SeeksInfinity(code, use)) clamped_infinities_.Add(place, Message(name));
 
     const List<Shortfall> shortfalls = Shortfalls(spec, use, name);
     for (const Shortfall& each : shortfalls) Report(place, each);
@@ -204,6 +212,13 @@ class Checker {
           {Code::kUnsafeOnGpu, "the GPU would miscompute ", line,
            Advice("for an app that turns it on, convert with ", Setting{Option::kTarget, "gpu"})}));
     }
+    for (const Message& line : clamped_infinities_.Finish()) {
+      notes.push_back(Diagnostic::Of(
+          {Code::kClampedInfinity,
+           "without XNNPACK, sums, products and maxima turn infinity into the largest "
+           "float, which a comparison with infinity then misses: ",
+           line}));
+    }
     if (has_variables_) {
       notes.push_back(Diagnostic::Of(
           {Code::kUnsafeOnGpu, "the fused LSTM loads in the interpreter, but not in CompiledModel",
@@ -216,7 +231,7 @@ class Checker {
   const BufferReader& read_;
   Platform platform_;
   const Runtime& runtime_;
-  Lines violations_, tail_starts_, unsafe_on_gpu_;
+  Lines violations_, tail_starts_, unsafe_on_gpu_, clamped_infinities_;
   // The tensors of the current subgraph that the tail computes.
   std::set<int64_t> on_cpu_;
   int64_t operators_ = 0;

@@ -174,9 +174,9 @@ Surroundings OperatorUses::SurroundingsOf(const Ints& inputs, const Ints& output
   const fb::Operator* prelu = WriterOf(inputs[0], {Builtin::PRELU});
   return {
       .only_reader = reader != nullptr ? SpecOf(CodeOf(*reader)).name : "",
-      .reader_has_constant = reader != nullptr && Numbers(reader->inputs()).Any([&](int64_t index) {
-        return IsStored(index);
-      }),
+      .reader_has_constant =
+          reader != nullptr && Count(reader->inputs()) == 2 &&
+          Numbers(reader->inputs()).Any([&](int64_t index) { return IsStored(index); }),
       .result_is_output = result.is_output,
       .operand_is_signed = IsSigned(inputs[0]),
       .repeats_operand = std::ranges::adjacent_find(computed) != computed.end(),

@@ -54,6 +54,8 @@ CodeFacts FactsOf(Code code) {
       return {"disparate-ranges", kWarning};
     case kFloat16Overflow:
       return {"float16-overflow", kWarning};
+    case kClampedInfinity:
+      return {"clamped-infinity", kNote};
     case kComputedInFloat32:
       return {"computed-in-float32", kNote};
     case kLeftInFloat:

@@ -41,6 +41,7 @@ enum class Code {
   kDisparateRanges,
   kFloat16Overflow,
 
+  kClampedInfinity,
   kComputedInFloat32,
   kLeftInFloat,
   kLeftOnCpu,

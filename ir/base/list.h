@@ -167,8 +167,12 @@ class List {
   }
   List Removing(int64_t index) const { return Sub(0, index) + Sub(index + 1); }
 
+  List& operator+=(const List& back) {
+    insert(end(), back.begin(), back.end());
+    return *this;
+  }
   friend List operator+(List front, const List& back) {
-    front.insert(front.end(), back.begin(), back.end());
+    front += back;
     return front;
   }
 

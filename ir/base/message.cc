@@ -6,6 +6,8 @@ namespace {
 std::string_view NameInCpp(Option option) {
   using enum Option;
   switch (option) {
+    case kAllowEmpty:
+      return "import.allow_empty";
     case kCArray:
       return "c_array";
     case kCalibration:

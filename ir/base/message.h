@@ -39,6 +39,7 @@ enum class Option {
   kTags,
   kTarget,
   kVerify,
+  kAllowEmpty,
 };
 
 // An option, perhaps with a value to give it.

@@ -30,7 +30,8 @@ Value Running(const std::function<Value(Value, Value)>& combine, double neutral,
 Value LogAddExp(Value a, Value b) {
   // Equal infinities have no difference.
   const Value gap = Select(Equal(a, b), Scalar(a, 0), Abs(a - b));
-  return Max(a, b) + Log1p(Exp(-gap));
+  // XNNPACK's maximum and exponential drop a NaN.
+  return Select(IsNan(gap), gap, Max(a, b) + Log1pNearZero(Exp(-gap)));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Scalar functions that have no op of their own, spelt out once for all formats.
+// Scalar functions that have no op of their own, spelt out once for all formats. Each keeps its
+// relative accuracy over the whole range of f32.
 #pragma once
 
 #include "ir/graph.h"
@@ -9,12 +10,12 @@ Value Square(Value x);
 Value Reciprocal(Value x);
 Value Polynomial(Value x, const List<double>& highest_first);
 
+// log(1 + x) for x from -0.5 to 1.
+Value Log1pNearZero(Value x);
 Value Log1p(Value x);
 Value Expm1(Value x);
 Value Erfc(Value x);
 Value Truncate(Value x);
-// The remainder with the dividend's sign.
-Value TruncatedMod(Value a, Value b);
 
 Value Tan(Value x);
 Value Asin(Value x);

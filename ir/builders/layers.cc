@@ -17,6 +17,9 @@
 namespace liteconv {
 namespace {
 
+// Of a batch normalization's mean, in standard deviations. Its rounding is then below 2^-20.
+constexpr double kMostCancelled = 16;
+
 Dim RangeLength(Value start, Value limit, Value step) {
   if (IsFloat(start.dtype())) {
     const Value steps = Relu(Build(ops::kCeil, {(limit - start) / step}));
@@ -40,7 +43,13 @@ Value BatchNorm(Value x, const BatchNormParameters& parameters, int64_t axis) {
     return AlongAxis(Cast(vector, x.dtype()), axis, x.rank());
   };
   const Value factor = along(scale) * Rsqrt(along(variance) + epsilon);
-  return x * factor + (along(offset) - along(mean) * factor);
+  const Value shift = along(mean) * factor;
+  // A feature with a large mean and a small variance would be the difference of two large products.
+  const auto is_small = [](double each) { return std::abs(each) <= kMostCancelled; };
+  if (shift.constant() == nullptr || !shift.constant()->values<double>().All(is_small)) {
+    return (x - along(mean)) * factor + along(offset);
+  }
+  return x * factor + (along(offset) - shift);
 }
 
 Value Standardize(Value x, const Ints& axes, double epsilon) {

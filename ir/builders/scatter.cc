@@ -19,8 +19,8 @@ Value ReplaceRows(Value x, Value rows, Value updates) {
       ReduceSegments(ops::kSegmentMax, Iota(graph, DType::kI32, count), rows, x.dim(0));
   const Value zero = Scalar(last, 0);
   const Value is_hit = AlongAxis(LessEqual(zero, last), 0, x.rank());
-  if (const std::optional<double> splat = SplatOf(updates)) {
-    return Select(is_hit, Scalar(x, *splat), x);
+  if (SplatOf(updates)) {
+    return Select(is_hit, Constant(graph, updates.constant()->Head(1).Reshaped({})), x);
   }
   // Rows without an update fetch one too.
   if (count.lowest() == 0) updates = Concat({updates, SliceAxis(x, 0, 0, 1)}, 0);

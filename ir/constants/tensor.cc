@@ -197,6 +197,12 @@ Tensor Tensor::Head(int64_t count) const {
 std::optional<double> Tensor::Splat() const {
   constexpr int64_t kGlance = 8;
   if (count() == 0) return std::nullopt;
+  const View& elements = views_[0];
+  if (views_.size() == 1 && (count() == 1 || elements.strides.AllAre(0))) {
+    double only = 0;
+    LoadElements(dtype_, elements.storage.data() + elements.offset * ByteWidth(dtype_), 1, &only);
+    return only;
+  }
   const auto is_uniform = [&](const Tensor& part) {
     const Bytes bytes = part.bytes();
     const int64_t width = ByteWidth(dtype_);

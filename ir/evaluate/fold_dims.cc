@@ -26,7 +26,7 @@ std::optional<Dims> Move(const Node& node, const List<Dims>& operands) {
     if (node.op().IsData(i)) {
       tensors.push_back(Tensor::Of(DType::kI64, Sizes(operand.shape()),
                                    Range(table.size(), table.size() + operands[i].size())));
-      table = table + operands[i];
+      table += operands[i];
     } else if (operand.constant() != nullptr) {
       tensors.push_back(*operand.constant());
     } else {

@@ -1,5 +1,9 @@
 #include "ir/ops/control_flow.h"
 
+#include <map>
+#include <mutex>
+
+#include "ir/base/context.h"
 #include "ir/base/limits.h"
 #include "ir/evaluate/evaluator.h"
 #include "ir/ops/elementwise.h"
@@ -40,6 +44,32 @@ void RequireInterface(const Graph& subgraph, const Types& inputs, const Types& o
 
 bool IsTrue(const Tensor& truth) { return truth.values<int64_t>()[0] != 0; }
 
+// How often a loop runs that only counts up to a bound. 0 for any other loop.
+double CountedTrips(const TensorArgs& loop) {
+  const Graph& condition = *loop[kCondition];
+  const Graph& body = *loop[kBody];
+  const Node* less = condition.outputs()[0]->operand(0).DefinedBy(ops::kLess);
+  if (less == nullptr || !IsInteger(less->operand(0).dtype())) return 0;
+  const int64_t states = body.outputs().size();
+  const int64_t counter = condition.inputs().IndexOf(&less->operand(0).node());
+  const int64_t bound = condition.inputs().IndexOf(&less->operand(1).node());
+  if (counter < 0 || counter >= states) return 0;
+  const Node* step = body.outputs()[counter]->operand(0).DefinedBy(ops::kAdd);
+  if (step == nullptr || step->operand(0) != body.inputs()[counter]->result() ||
+      SplatOf(step->operand(1)) != 1) {
+    return 0;
+  }
+  const std::optional<double> first = loop[counter].Splat();
+  const std::optional<double> end =
+      bound >= states ? loop[bound].Splat() : SplatOf(less->operand(1));
+  return first && end ? *end - *first : 0;
+}
+
+void RequireFewTrips(double trips) {
+  Require(trips <= limits::kIterations, Code::kOverLimit,
+          "the loop runs more often than the limit of ", limits::kIterations);
+}
+
 }  // namespace
 
 namespace ops {
@@ -79,11 +109,11 @@ const Op kWhile({
     .evaluate =
         [](const TensorArgs& args) {
           const int64_t count = args[kTypes].size();
+          RequireFewTrips(CountedTrips(args));
           List<Tensor> values = args.operands;
           for (int64_t i = 0; IsTrue(EvaluateSubgraph(*args[kCondition], values, args.size_of)[0]);
                ++i) {
-            Require(i < limits::kIterations, Code::kOverLimit,
-                    "the loop runs more often than the limit of ", limits::kIterations);
+            RequireFewTrips(static_cast<double>(i + 1));
             values = EvaluateSubgraph(*args[kBody], values, args.size_of) + values.Sub(count);
           }
           return values.Sub(0, count);
@@ -134,12 +164,41 @@ Type Either(Graph& graph, const Type& a, const Type& b, Dims& fresh) {
   return type;
 }
 
+// What changes in a loop: the positions of values, and of sizes the position and the axis.
+struct Changes {
+  Ints values;
+  List<std::pair<int64_t, int64_t>> sizes;
+};
+
+// By the loop's address in its source and the outline of its values.
+struct KnownChanges {
+  std::mutex mutex;
+  std::map<std::pair<const void*, List<Ints>>, Changes> by_loop;
+};
+
 // Finds a loop's state and its types by building the body on ever weaker assumptions. At first
 // nothing is assumed to change.
 class Loop {
  public:
   explicit Loop(const Values& initial)
       : graph_(initial[0].graph()), initial_(initial), types_(TypesOf(initial)) {}
+
+  Changes changes() const {
+    Changes found{state_};
+    for (const int64_t i : state_) {
+      for (int64_t axis = 0; axis < types_[i].rank(); ++axis) {
+        if (fresh_.Contains(types_[i].shape[axis])) found.sizes.emplace_back(i, axis);
+      }
+    }
+    return found;
+  }
+
+  void Assume(const Changes& changes) {
+    state_ = changes.values;
+    for (const auto& [i, axis] : changes.sizes) {
+      types_[i].shape[axis] = fresh_.emplace_back(graph_.NewSize());
+    }
+  }
 
   Values Build(const ConditionBuilder& condition, const BodyBuilder& step) {
     Subgraph body;
@@ -246,11 +305,29 @@ Values Case(Value index, const List<BranchBuilder>& branches) {
   return CaseFrom(Select(Less(index, Scalar(index, 0)), last, index), 0, branches);
 }
 
-Values While(const Values& initial, const ConditionBuilder& condition, const BodyBuilder& body) {
+Values While(const Values& initial, const ConditionBuilder& condition, const BodyBuilder& body,
+             const void* source) {
   if (initial.empty()) return {};
-  Graph trial("condition", initial[0].graph());
+  Graph& graph = initial[0].graph();
+  Graph trial("condition", graph);
   if (SplatOf(condition(trial, CaptureAll(trial, initial))) == 0) return initial;
-  return Loop(initial).Build(condition, body);
+  Loop loop(initial);
+  // What held for one call of a function may be too weak an assumption for another, so only a loop
+  // that would be built very often relies on it.
+  constexpr int64_t kMostLevelsRepeated = 2;
+  if (source == nullptr || graph.depth() < kMostLevelsRepeated) return loop.Build(condition, body);
+
+  const std::pair key(source, initial.Map([](Value each) {
+    return each.shape().Map([](Dim dim) { return dim.is_static() ? dim.size() : -1; });
+  }));
+  auto& [mutex, by_loop] = Context::Current().table<KnownChanges>();
+  std::unique_lock lock(mutex);
+  loop.Assume(by_loop[key]);
+  lock.unlock();
+  Values results = loop.Build(condition, body);
+  lock.lock();
+  by_loop[key] = loop.changes();
+  return results;
 }
 
 Value RowAt(Value rows, Value index) { return Gather(rows, Reshape(index, {}), 0); }

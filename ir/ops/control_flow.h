@@ -37,7 +37,11 @@ Values Case(Value index, const List<BranchBuilder>& branches);
 
 // A value that the body hands on as it got it is no state: if it is constant outside, it is so
 // inside. A size that the body changes becomes one that depends on values.
-Values While(const Values& initial, const ConditionBuilder& condition, const BodyBuilder& body);
+//
+// Finding that out takes several builds of the body, and so of the loops inside it. An importer
+// gives the address of the loop in its source, so that an inner one has to find out only once.
+Values While(const Values& initial, const ConditionBuilder& condition, const BodyBuilder& body,
+             const void* source = nullptr);
 
 // The slice of `rows` at the scalar `index` of its first axis, without that axis.
 Value RowAt(Value rows, Value index);

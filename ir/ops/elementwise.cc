@@ -168,6 +168,7 @@ int64_t IntegerPow(int64_t base, int64_t exponent) {
 
 double InverseRoot(double x) { return 1 / std::sqrt(x); }
 double Sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+double LogOfOnePlusExp(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 double ExponentialLinear(double x) { return x < 0 ? std::expm1(x) : x; }
 double HardSwish(double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }
 double ExactGelu(double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }
@@ -198,6 +199,7 @@ const Op kLog(FloatFunction<::log>("log"));
 const Op kSin(FloatFunction<::sin>("sin"));
 const Op kCos(FloatFunction<::cos>("cos"));
 const Op kErf(FloatFunction<::erf>("erf"));
+const Op kSoftplus(FloatFunction<LogOfOnePlusExp>("softplus"));
 const Op kTanh(FloatFunction<::tanh>("tanh"));
 const Op kLogistic(FloatFunction<Sigmoid>("logistic"));
 const Op kElu(FloatFunction<ExponentialLinear>("elu"));

@@ -14,7 +14,7 @@ namespace ops {
 extern const Op kAbs, kNeg, kSign, kFloor, kCeil;
 // Ties go to the even neighbour.
 extern const Op kRound;
-extern const Op kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kErf;
+extern const Op kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kErf, kSoftplus;
 extern const Op kClamp, kLeakyRelu, kPrelu, kElu, kLogistic, kTanh, kGelu, kHardSwish;
 extern const Op kAdd, kSub, kMul, kPow, kMax, kMin, kSquaredDifference, kAtan2;
 // Of integers, `div` rounds towards zero.

@@ -57,7 +57,7 @@ class Copier {
       if (std::exchange(is_needed[node.id()], 1) != 0) continue;
       for (const Value operand : node.operands()) pending.push_back(&operand.node());
       Dims sizes = SizesRead(node);
-      for (const Value result : node.results()) sizes = sizes + result.shape();
+      for (const Value result : node.results()) sizes += result.shape();
       for (const Dim symbol : SymbolsOf(sizes)) {
         if (Node* definition = source_.DefinitionOf(symbol)) pending.push_back(definition);
       }

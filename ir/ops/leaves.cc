@@ -64,6 +64,9 @@ Value Constant(Graph& graph, const Tensor& tensor) {
 Value Scalar(Value like, double value) { return Filled(like.graph(), {like.dtype(), {}}, value); }
 
 Value Filled(Graph& graph, const Type& type, double value) {
+  if (IsStatic(type.shape) && !type.shape.Contains(0)) {
+    return Constant(graph, Tensor::Filled(type.dtype, Sizes(type.shape), value));
+  }
   return Broadcast(Constant(graph, Tensor::Filled(type.dtype, {}, value)), type.shape);
 }
 

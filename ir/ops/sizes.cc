@@ -110,6 +110,25 @@ Values BuildSized(const Op& op, const Values& operands, const Attrs& attrs, cons
   return results;
 }
 
+Value WithShortSizes(Value x) {
+  constexpr int64_t kMostSymbols = 16;
+  const auto is_long = [](Dim size) { return size.symbols().size() > kMostSymbols; };
+  if (!x.shape().Any(is_long)) return x;
+  return Reshape(x, Range(x.rank()).Map([&](int64_t axis) {
+    const Dim size = x.dim(axis);
+    if (!is_long(size)) return size;
+    // The symbol may be 0, so it stands for the excess over what the size is sure to be.
+    const int least = size.lowest() > 0 ? 1 : 0;
+    return AsSize(Element(Build(ops::kShapeOf, {x}), axis) - least) + least;
+  }));
+}
+
+Value Chained(const Op& op, const Values& operands) {
+  Value result = operands[0];
+  for (const Value next : operands.Sub(1)) result = WithShortSizes(Build(op, {result, next}));
+  return result;
+}
+
 Value ReshapeTo(Value x, Value shape) {
   if (const std::optional<Dims> known = KnownDims(shape)) return ReshapeInferring(x, *known);
   const Values sizes = Elements(shape).Map([](Value size) { return Cast(size, DType::kI32); });

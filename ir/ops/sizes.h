@@ -31,6 +31,12 @@ Dims AsSizes(Value sizes);
 Values BuildSized(const Op& op, const Values& operands, const Attrs& attrs, const Types& types,
                   const Dims& fresh);
 
+// `x`, with a new symbol for each size that has become an expression of very many. A sum of inputs
+// with a batch size each would otherwise carry all of them through every op.
+Value WithShortSizes(Value x);
+// op(op(a, b), c) and so on, for an elementwise op.
+Value Chained(const Op& op, const Values& operands);
+
 // reshape(x, shape) for a `shape` that may depend on values, and may hold one -1.
 Value ReshapeTo(Value x, Value shape);
 // Python's x[start:stop:step] along `axis`, for scalar ends that may depend on values or be absent.

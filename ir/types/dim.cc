@@ -238,6 +238,10 @@ Dim Dim::Symbol(std::string_view name) {
   return FromAtom({{Kind::kSymbol}, text, {1, kLargestSymbol}, kEstimatedSymbol});
 }
 
+Dim Dim::PossiblyZero(std::string_view name) {
+  return FromAtom({{Kind::kSymbol}, Cat('?', Symbol(name)), {0, kLargestSymbol}, kEstimatedSymbol});
+}
+
 Dim Dim::Computed(int64_t number) {
   return FromAtom({{Kind::kSymbol}, Cat('?', number), {0, kLargestSymbol}, kEstimatedSymbol});
 }
@@ -304,6 +308,8 @@ Dim operator+(Dim a, Dim b) {
 
 Dim operator*(Dim a, Dim b) {
   if (a.is_static() && b.is_static()) return CheckedMul(a.size(), b.size());
+  if (a == 1 || b == 0) return b;
+  if (b == 1 || a == 0) return a;
   Polynomial product;
   for (const auto& [left, left_coefficient] : DimAlgebra::Expand(a)) {
     for (const auto& [right, right_coefficient] : DimAlgebra::Expand(b)) {
@@ -318,6 +324,8 @@ Dim operator*(Dim a, Dim b) {
 
 Dim FloorDiv(Dim a, Dim b) {
   Require(b != 0, "a size is divided by zero");
+  if (b == 1) return a;
+  if (a == b) return 1;
   if (b.is_static()) {
     return b.size() < 0 ? DivideByConstant(-a, (-b).size()) : DivideByConstant(a, b.size());
   }

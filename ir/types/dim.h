@@ -13,13 +13,15 @@ namespace liteconv {
 
 // Expressions are kept in a normal form and interned in the Context, so `==` is cheap. It means
 // "provably equal"; `!=` only means that no proof was found. A symbol stands for a size: of an
-// input, which is at least 1, or one that depends on values, which may be 0.
+// input, which is at least 1 unless the user allows 0, or one that depends on values and may be 0.
 class Dim {
  public:
   Dim() = default;
   Dim(int64_t size) : constant_(size) {}  // NOLINT(google-explicit-constructor)
   // Characters that the text form cannot spell become underscores.
   static Dim Symbol(std::string_view name);
+  // An input's size that may be 0. It is spelt and treated like one that depends on values.
+  static Dim PossiblyZero(std::string_view name);
   // A size that depends on values. Graph::NewSize() numbers them.
   static Dim Computed(int64_t number);
 

@@ -125,7 +125,7 @@ TEST(KernelTable, HasARowForEveryOpThatIsNotExpandedOrOnlyATensor) {
   const List<const Op*> without = AllOps().Filter([](const Op* op) { return RowsOf(op).empty(); });
   EXPECT_THAT(without.Map([](const Op* op) { return op->name; }),
               UnorderedElementsAre("input", "output", "constant", "stored", "dims", "size",
-                                   "recode", "complex", "dot_general", "erf"));
+                                   "recode", "complex", "dot_general", "erf", "softplus"));
 }
 
 }  // namespace

@@ -118,7 +118,7 @@ bool SpoilsZero(const Node& node) {
     // A divisor that is broadcast along the last axis fills the idle lanes too.
     return !FillsLanes(node.operand(1), node) && !SplatOf(node.operand(1));
   }
-  return List<const Op*>{&kRsqrt, &kSqrt, &kLog, &kPow, &kAtan2}.Contains(&node.op());
+  return node.Is(kRsqrt) || node.Is(kSqrt) || node.Is(kLog) || node.Is(kPow) || node.Is(kAtan2);
 }
 
 // Looks back through the ops that work lane by lane.
@@ -186,7 +186,7 @@ Surroundings SurroundingsOf(const Node& node) {
   const KernelSpec* spec = reader != nullptr ? KernelFor(*reader) : nullptr;
   if (spec == nullptr) return around;
   around.only_reader = spec->name;
-  around.reader_has_constant = reader->operands().Any(IsWeight);
+  around.reader_has_constant = reader->operands().size() == 2 && reader->operands().Any(IsWeight);
   return around;
 }
 

@@ -65,7 +65,7 @@ struct KernelOptions {
 struct Surroundings {
   // The builtin of the one operator that reads the result. Empty if there are none or several.
   std::string_view only_reader;
-  // Whether that operator has a constant operand.
+  // Whether that operator has two operands, of which one is constant.
   bool reader_has_constant = false;
   bool result_is_output = false;
   // Whether the first operand is likely to have negative elements, as a bare convolution has.

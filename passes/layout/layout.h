@@ -10,6 +10,8 @@ namespace liteconv {
 Rules TransposeRules();
 // Transposes that vanish into matrix products, weights and reductions.
 Rules AbsorbTransposeRules();
+// Several moves of whole rows as one.
+Rules RowMoveRules();
 
 enum class Direction { kTowardsEnd, kTowardsBeginning };
 // Moves transposes one op at a time, as long as no more bytes are transposed. Once ops have the

@@ -1,5 +1,6 @@
 #include "passes/layout/permute.h"
 
+#include "absl/container/flat_hash_set.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
@@ -24,8 +25,9 @@ bool IsPermutable(const Node& node) {
 
 Values FollowingOperands(const Node& node) {
   Values following;
+  absl::flat_hash_set<Value> seen;
   for (int64_t i = 0; i < node.operands().size(); ++i) {
-    if (Follows(node, i) && !following.Contains(node.operand(i)))
+    if (Follows(node, i) && seen.insert(node.operand(i)).second)
       following.push_back(node.operand(i));
   }
   return following;

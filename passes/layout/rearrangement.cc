@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kLongestChain = 8;
 
-bool Divides(Dim divisor, Dim size) { return FloorMod(size, divisor) == 0; }
+bool Divides(Dim divisor, Dim size) { return size == divisor || FloorMod(size, divisor) == 0; }
 
 double Cost(const Type& type, const Rearrangement& move) {
   constexpr double kBrokenRows = 1.0625;
@@ -81,7 +81,7 @@ std::optional<Rearrangement> Rearrangement::ThenTranspose(const Ints& perm) cons
     const std::optional<List<Ints>> runs = result.SplitInto(shape_);
     if (!runs) return std::nullopt;
     Ints positions;
-    for (const int64_t axis : perm) positions = positions + (*runs)[axis];
+    for (const int64_t axis : perm) positions += (*runs)[axis];
     result.perm_ = result.perm_.Pick(positions);
   }
   result.Coalesce();

@@ -23,6 +23,8 @@ Rules PaddingRules();
 Rules RankRules(const Platform& platform);
 // What a target or an older runtime lacks.
 Rules SubstituteRules(const Platform& platform);
+// Functions whose plain form or kernel fails at the ends of their range.
+Rules TailRules(const Platform& platform, bool will_quantize);
 // Element types that a kernel lacks.
 Rules TypeRules();
 // Clamps to [0, 1], which XNNPACK lacks.

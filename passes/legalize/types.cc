@@ -1,6 +1,7 @@
 // An op whose kernel lacks an element type is computed in a wider one that holds every value.
 #include <cmath>
 
+#include "ir/builders/integer_division.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
@@ -41,22 +42,6 @@ Rewrite NarrowIndices(const Node& node) {
   return Rebuild(node, node.operands().With(last, Cast(indices, kI32)));
 }
 
-// Long division, in which each step divides by an estimate in f32 and keeps the exact remainder.
-Value DivideExactly(Value multiple, Value divisor) {
-  // Each step gains 20 bits; falling a little short keeps the products from overflowing.
-  constexpr int kSteps = 4;
-  constexpr double kShort = 1 - 0x1p-21;
-  const Value estimate = Cast(divisor, kF32);
-  Value quotient;
-  for (int step = 0; step < kSteps; ++step) {
-    const Value ratio = Cast(multiple, kF32) / estimate;
-    const Value part = Cast(step + 1 < kSteps ? ratio * kShort : Round(ratio), kI64);
-    quotient = quotient ? quotient + part : part;
-    multiple = multiple - part * divisor;
-  }
-  return quotient;
-}
-
 // The 64-bit ops that have no kernel, exactly, from those that have one.
 Rewrite EmulateInt64(const Node& node) {
   if (ElementType(node) != kI64) return Decline("it is not on i64");
@@ -69,8 +54,8 @@ Rewrite EmulateInt64(const Node& node) {
     return ArgExtremeByMarks(node, kI32);
   }
   const Value y = node.operand(1);
-  if (node.Is(ops::kFloorDiv)) return DivideExactly(x - FloorMod(x, y), y);
-  if (node.Is(ops::kDiv)) return FloorDiv(Abs(x), Abs(y)) * Sign(x) * Sign(y);
+  if (node.Is(ops::kFloorDiv)) return FloorDivOfInt64(x, y);
+  if (node.Is(ops::kDiv)) return TruncatedDivOfInt64(x, y);
   return PowerByBits(x, y);
 }
 

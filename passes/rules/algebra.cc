@@ -8,6 +8,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/reduction.h"
 #include "passes/match.h"
+#include "passes/rules/rounding.h"
 #include "passes/rules/rules.h"
 
 namespace liteconv {
@@ -104,6 +105,7 @@ Rewrite MergeShifts(const Node& node) {
   const std::optional<Shift> inner = AsShift(outer->x.node());
   if (!inner || !CombineCompactly(inner->addend, outer->addend)) return Decline("no second shift");
   if (!AllElements(inner->addend, IsModerateAddend)) return Decline("the first addend rounds x");
+  if (!SumKeeps(inner->addend, outer->addend)) return Decline("the second addend would be lost");
   return inner->x + (inner->addend + outer->addend);
 }
 
@@ -119,7 +121,11 @@ Rewrite DistributeScaling(const Node& node) {
       !AllElements(shift->addend, IsModerateAddend)) {
     return Decline("the constants do not combine");
   }
-  return shift->x * outer->factor + shift->addend * outer->factor;
+  const Value addend = shift->addend * outer->factor;
+  if (!MayCancelLate(LargestMagnitude(addend) * GainAfter(node.result()), shift->x)) {
+    return Decline("two large terms would cancel");
+  }
+  return shift->x * outer->factor + addend;
 }
 
 // x ^ 2 -> x * x;  x ^ 0.5 -> sqrt(x);  ...

@@ -97,8 +97,8 @@ std::optional<Values> FiniteIf(Value value) {
       (node.operand(1).constant() != nullptr || IsQuantizedConstant(node.operand(1)))) {
     return Values{node.operand(0)};
   }
-  const List<const Op*> tame = {&kAdd,  &kSub,  &kMul,  &kSin,    &kCos,
-                                &kCast, &kMean, &kIota, &kConcat, &kBatchMatMul};
+  const List<const Op*> tame = {&kAdd,  &kSub,  &kMul,    &kSin,         &kCos, &kCast,
+                                &kMean, &kIota, &kConcat, &kBatchMatMul, &kTanh};
   const bool is_tame = OnlyMoves(node) || tame.Contains(&node.op()) ||
                        (node.Is(kRsqrt) && IsAboveZero(node.operand(0)));
   return is_tame ? std::optional(node.operands()) : std::nullopt;
@@ -118,27 +118,66 @@ bool IsFiniteWith(Value value, Value tokens) {
   return true;
 }
 
+// Whether `logits` are finite wherever it matters, as in self-attention: a token that is not finite
+// spoils the values too, and so the product of `probabilities` with them, whatever those are.
+bool IsFiniteWithValues(Value logits, Value probabilities) {
+  const Node* mixing = OnlyUser(probabilities);
+  if (mixing != nullptr && mixing->Is(ops::kReshape)) mixing = OnlyUser(mixing->result());
+  if (mixing == nullptr || !mixing->Is(ops::kBatchMatMul)) return false;
+  return mixing->operands().Any([&](Value operand) {
+    const Node* values = Unmoved(operand).DefinedBy(ops::kFullyConnected);
+    return values != nullptr && IsFiniteWith(logits, values->operand(0));
+  });
+}
+
 // select(p != p, c, p) -> p, for the probabilities of self-attention. The guard is for rows that
-// are all -inf, which a finite mask does not make. Short of an overflow, any other NaN comes from a
-// token that is not finite, and that token's values spoil the result with or without the guard.
+// are all -inf, which a finite mask does not make.
 Rewrite DropAttentionGuard(const Node& select) {
   const Value p = select.operand(2);
   const Node* is_nan = select.operand(0).DefinedBy(ops::kNotEqual);
-  const Node* mixing = OnlyUser(select.result());
-  if (mixing != nullptr && mixing->Is(ops::kReshape)) mixing = OnlyUser(mixing->result());
   if (is_nan == nullptr || !is_nan->operands().AllAre(p) || p.DefinedBy(ops::kSoftmax) == nullptr ||
-      p.shape() != select.shape() || mixing == nullptr || !mixing->Is(ops::kBatchMatMul)) {
-    return Decline("it does not replace NaN between a softmax and a product");
+      p.shape() != select.shape()) {
+    return Decline("it does not replace the NaN of a softmax");
   }
   Value logits = p.node().operand(0);
   if (logits.DefinedBy(ops::kAdd) != nullptr && IsFiniteMask(logits.node().operand(1))) {
     logits = logits.node().operand(0);
   }
-  const Node* values = Unmoved(mixing->operand(1)).DefinedBy(ops::kFullyConnected);
-  if (values == nullptr || !IsFiniteWith(logits, values->operand(0))) {
+  if (!IsFiniteWithValues(logits, select.result())) {
     return Decline("queries, keys and values do not come from the same tokens");
   }
   return p;
+}
+
+// Whether a constant mask leaves something of every row along `axis`.
+bool KeepsSomeOfEachRow(Value keeps, int64_t axis, int64_t rank) {
+  return keeps.constant() != nullptr &&
+         SplatOf(Reduce(ops::kAny, ExtendToRank(keeps, rank), {axis}, true)) == 1;
+}
+
+// softmax(select(mask, x, -huge)) -> softmax(x + select(mask, 0, -huge)), which XNNPACK takes.
+Rewrite MaskByAdding(const Node& softmax) {
+  // The first absorbs any logit. The second only outweighs it, so a row that is all masked differs.
+  constexpr double kAbsorbing = -1e30;
+  constexpr double kOutweighing = -1e9;
+  const Node* select = SoleUseOf(softmax.operand(0), ops::kSelect);
+  if (select == nullptr) return Decline("the operand is not a selection for it alone");
+  const Value mask = select->operand(0);
+  const int64_t kept = SplatOf(select->operand(2)) ? 1 : 2;
+  const Value x = select->operand(kept);
+  const std::optional<double> fill = SplatOf(select->operand(3 - kept));
+  if (!fill || x.shape() != select->shape() ||
+      (mask.constant() == nullptr && mask.shape() == x.shape())) {
+    return Decline("the mask is neither constant nor smaller than the logits");
+  }
+  const bool vanishes = *fill <= kAbsorbing ||
+                        (*fill <= kOutweighing && KeepsSomeOfEachRow(kept == 1 ? mask : Not(mask),
+                                                                     softmax[kAxis], x.rank()));
+  if (!vanishes) return Decline("a masked logit would still count");
+  if (!IsFiniteWithValues(x, softmax.result())) {
+    return Decline("what it masks may be infinite or NaN");
+  }
+  return Rebuild(softmax, {x + Rebuild(*select, select->operands().With(kept, Scalar(x, 0)))});
 }
 
 }  // namespace
@@ -147,6 +186,7 @@ Rules AttentionRules() {
   return {
       {"merge-operand-scales", {&ops::kBatchMatMul}, MergeOperandScales},
       {"stack-sharing-heads", {&ops::kBatchMatMul}, StackSharingHeads},
+      {"mask-by-adding", {&ops::kSoftmax}, MaskByAdding},
       {"drop-attention-guard", {&ops::kSelect}, DropAttentionGuard},
   };
 }

@@ -1,5 +1,6 @@
 #include "passes/rules/erfc.h"
 
+#include "ir/builders/functions.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/types/axes.h"
@@ -7,29 +8,6 @@
 
 namespace liteconv {
 namespace {
-
-Value Horner(Value x, const List<double>& highest_first) {
-  Value sum = x * highest_first[0] + highest_first[1];
-  for (const double coefficient : highest_first.Sub(2)) sum = sum * x + coefficient;
-  return sum;
-}
-
-// The approximation is that of the Cephes library.
-Value Expansion(Value y) {
-  const auto below = [](Value x, double bound) { return Less(x, Scalar(x, bound)); };
-  const Value square = y * y;
-  const Value inverse = 1 / square;
-  const Value erf = y * Horner(square, {7.85386146e-05, -0.000801019371, 0.00518832775,
-                                        -0.0268538129, 0.112835854, -0.37612626, 1.12837911});
-  const Value near =
-      Horner(inverse, {0.0232682, -0.138703942, 0.368742466, -0.582473278, 0.621000469,
-                       -0.494451523, 0.340488, -0.274112701, 0.563825965});
-  const Value far = Horner(inverse, {-10.477664, 12.9772, -7.49551868, 2.92101908, -1.01526523,
-                                     0.42184633, -0.282076746, 0.564189494});
-  const Value tail = Select(below(-square, -88.7228394), Scalar(y, 0),
-                            Exp(-square) / Abs(y) * Select(below(Abs(y), 2), near, far));
-  return Select(below(Abs(y), 1), 1 - erf, Select(below(y, 0), 2 - tail, tail));
-}
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the expansion.
 bool IsSame(Value value, Value expected, Value leaf) {
@@ -54,7 +32,7 @@ Value ErfcArgument(Value value) {
   const Node* size = test != nullptr ? test->operand(0).DefinedBy(ops::kAbs) : nullptr;
   if (size == nullptr || size->type() != value.type() || !IsFloat(value.dtype())) return {};
   const Value y = size->operand(0);
-  return IsSame(value, Expansion(y), y) ? y : Value();
+  return IsSame(value, Erfc(y), y) ? y : Value();
 }
 
 }  // namespace liteconv

@@ -14,6 +14,7 @@
 #include "ir/types/axes.h"
 #include "passes/kernels/padding.h"
 #include "passes/match.h"
+#include "passes/rules/rounding.h"
 #include "passes/rules/rules.h"
 
 namespace liteconv {
@@ -59,6 +60,7 @@ Rewrite FuseBias(const Node& add) {
   const Value bias = AsChannelVector(shift->addend, add.shape());
   if (!bias) return Decline("the constant varies along other axes than the channels");
   const Node& layer = shift->x.node();
+  if (!SumKeeps(layer.operand(2), bias)) return Decline("the constant would be lost in the bias");
   return Rebuild(layer, layer.operands().With(2, layer.operand(2) + bias));
 }
 
@@ -157,37 +159,56 @@ bool OnlyFeeds(Value x, bool (*takes_it)(const Node&), const Node* besides = nul
 
 bool AnyLayer(const Node& /*layer*/) { return true; }
 
+// Whether (x + addend) * factor may be taken apart. The factor tells how little x may vary.
+bool MayPartShiftFromScale(const Scaling& scaling) {
+  const std::optional<Shift> shift = AsShift(scaling.x.node());
+  return !shift || MayCancelLate(LargestMagnitude(shift->addend * scaling.factor), shift->x);
+}
+
+// The weights that take in the scaling of their layer's input. No value if they cannot.
+Value WithInputScale(Value weights, const Scaling& scaling) {
+  const Value scale = AsChannelVector(scaling.factor, scaling.x.shape());
+  if (!scale || (IsQuantizedConstant(weights) && !SplatOf(scale))) return {};
+  return Scaled(weights, PerWeight(scale, weights));
+}
+
 // layer(x * c, w) -> layer(x, w * c)
 Rewrite FuseInputScale(const Node& layer) {
   const Value input = layer.operand(0);
   if (!OnlyFeeds(input, AnyLayer)) return Decline("its input has other users");
   const std::optional<Scaling> scaling = AsScaling(input.node());
-  const Value scale = scaling ? AsChannelVector(scaling->factor, input.shape()) : Value();
-  if (!scaling || !scale) return Decline("its input is not scaled by one constant per channel");
-  const Value weights = layer.operand(1);
-  if (IsQuantizedConstant(weights) && !SplatOf(scale))
-    return Decline("its weights have no scale per input channel");
-  return Rebuild(layer, {scaling->x, Scaled(weights, PerWeight(scale, weights)), layer.operand(2)});
+  const Value weights = scaling ? WithInputScale(layer.operand(1), *scaling) : Value();
+  if (!scaling || !weights)
+    return Decline("its input is not scaled in a way that its weights can be");
+  if (!MayPartShiftFromScale(*scaling)) return Decline("the factor magnifies a small difference");
+  return Rebuild(layer, {scaling->x, weights, layer.operand(2)});
 }
 
-// layer(x + c, w, b) -> layer(x, w, b + w . c)
+// layer(x + c, w, b) -> layer(x, w, b + w . c), and likewise where x + c is scaled
 Rewrite FuseInputShift(const Node& layer) {
   const Value input = layer.operand(0);
-  const std::optional<Shift> shift = AsShift(input.node());
-  if (!shift || !OnlyFeeds(input, SeesOnlyItsInput)) {
-    return Decline("its input is not shifted for unpadded layers alone");
-  }
+  if (!OnlyFeeds(input, SeesOnlyItsInput))
+    return Decline("not only unpadded layers read its input");
+  const std::optional<Scaling> scaling = AsScaling(input.node());
+  const std::optional<Shift> shift = AsShift((scaling ? scaling->x : input).node());
+  if (!shift || (scaling && !scaling->x.HasOneUse())) return Decline("its input is not shifted");
   const Value addend = AsChannelVector(shift->addend, input.shape());
-  if (!addend || !AllElements(addend, IsModerateAddend)) {
-    return Decline("the addend is not one moderate constant per channel");
+  const Value weights = scaling ? WithInputScale(layer.operand(1), *scaling) : layer.operand(1);
+  const Value plain = addend && weights ? Plain(weights) : Value();
+  if (!plain || plain.constant() == nullptr) {
+    return Decline("the addend and the factor are not one constant per channel");
+  }
+  if (!MayCancelLate(LargestMagnitude(scaling ? addend * scaling->factor : addend), shift->x) ||
+      !MayCancelLate(
+          LargestTerms(*plain.constant(), *addend.constant()) * GainAfter(layer.result()),
+          shift->x)) {
+    return Decline("two large terms would cancel");
   }
   // The layer itself computes the new bias, from one window that is filled with the addend.
-  const Value weights = layer.operand(1);
   const Value filled = Broadcast(addend, Dims{1} + SpatialOf(weights.shape()) + addend.shape());
-  const Value bias =
-      layer.Is(ops::kFullyConnected)
-          ? FullyConnected(filled, Plain(weights), layer.operand(2))
-          : Conv(filled, Plain(weights), layer.operand(2), Window(weights.rank() - 2));
+  const Value bias = layer.Is(ops::kFullyConnected)
+                         ? FullyConnected(filled, plain, layer.operand(2))
+                         : Conv(filled, plain, layer.operand(2), Window(weights.rank() - 2));
   if (bias.constant() == nullptr) return Decline("the new bias does not fold");
   return Rebuild(layer, {shift->x, weights, Flatten(bias)});
 }
@@ -203,7 +224,8 @@ Rewrite FuseResidualShift(const Node& add) {
       continue;
     }
     const Value addend = AsChannelVector(shift->addend, layer.shape());
-    if (addend && AllElements(addend, IsModerateAddend)) {
+    if (addend && MayCancelLate(LargestMagnitude(addend) * GainAfter(add.result()), shift->x) &&
+        SumKeeps(layer.operand(2), addend)) {
       return shift->x + Rebuild(layer, layer.operands().With(2, layer.operand(2) + addend));
     }
   }
@@ -223,6 +245,9 @@ Rewrite ScaleAfterShift(const Node& layer) {
   if (!scaling || !scale || !AsChannelVector(shift->addend, input.shape()) ||
       !AllElements(shift->addend / scale, IsModerateAddend)) {
     return Decline("the shift does not follow a scale that it can be divided by");
+  }
+  if (!MayCancelLate(LargestMagnitude(shift->addend) * GainAfter(layer.result()), shift->x)) {
+    return Decline("two large terms would cancel");
   }
   const Value weights = layer.operand(1);
   return Rebuild(layer, {scaling->x + shift->addend / scale, weights * PerWeight(scale, weights),
@@ -295,8 +320,8 @@ Rules FusionRules() {
       {"fuse-channel-order", {&ops::kGather}, FuseChannelOrder},
       {"fuse-pad-into-conv", {&ops::kConv}, FusePadIntoConv},
       {"fuse-pad-into-max-pool", {&ops::kMaxPool}, FusePadIntoMaxPool},
-      {"fuse-input-scale", Layers(), FuseInputScale},
       {"fuse-input-shift", Layers(), FuseInputShift},
+      {"fuse-input-scale", Layers(), FuseInputScale},
       {"fuse-residual-shift", {&ops::kAdd}, FuseResidualShift},
       {"scale-after-shift", Layers(), ScaleAfterShift},
       {"bring-constant-to-layer", {&ops::kTranspose}, BringConstantToLayer},

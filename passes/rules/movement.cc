@@ -1,6 +1,8 @@
 // Slices, concatenations, pads and gathers that merge or cancel.
 #include "ir/ops/movement.h"
 
+#include <algorithm>
+
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/types/axes.h"
@@ -30,10 +32,44 @@ bool StaysWithin(const Node& slice, int64_t axis, Dim begin, Dim size) {
   return IsLess(first, begin) == false && IsLess(last, begin + size) == true;
 }
 
+// Among more parts than this, no more slices than this search for theirs.
+constexpr int64_t kMostPartsSearched = 64;
+
+bool IsTooWideToSearch(const Node& concat) {
+  return std::min(concat.operands().size(), concat.result().uses().size()) > kMostPartsSearched;
+}
+
+// concat(a, b, c, d) -> concat(concat(a, b), concat(c, d)), where each use is a slice of one part.
+// The slices then find their parts in a few steps, and no concatenation remains.
+Rewrite GroupSlicedParts(const Node& concat) {
+  const int64_t axis = concat[kAxis];
+  if (!IsTooWideToSearch(concat) || !concat.shape()[axis].is_static()) {
+    return Decline("it is not very many fixed parts with very many uses");
+  }
+  const Values& parts = concat.operands();
+  Ints begins = {0};
+  for (const Value part : parts) begins.push_back(begins.back() + part.dim(axis).size());
+  const auto takes_one_part = [&](Use use) {
+    const Node& slice = *use.user;
+    if (!slice.Is(ops::kSlice) || !slice[kBegin][axis].is_static()) return false;
+    const auto end = std::upper_bound(begins.begin(), begins.end(), slice[kBegin][axis].size());
+    return end != begins.begin() && end != begins.end() &&
+           StaysWithin(slice, axis, end[-1], end[0] - end[-1]);
+  };
+  if (!concat.result().uses().All(takes_one_part)) return Decline("a use reads several parts");
+  Values groups;
+  for (int64_t first = 0; first < parts.size(); first += kMostPartsSearched) {
+    groups.push_back(
+        Concat(parts.Sub(first, std::min(first + kMostPartsSearched, parts.size())), axis));
+  }
+  return Concat(groups, axis);
+}
+
 // slice(concat(a, b)) -> slice(b), where it takes from b alone
 Rewrite SliceOnePart(const Node& slice) {
   const Node* concat = slice.operand(0).DefinedBy(ops::kConcat);
   if (concat == nullptr) return Decline("the operand is not a concatenation");
+  if (IsTooWideToSearch(*concat)) return Decline("very many slices would search very many parts");
   const int64_t axis = (*concat)[kAxis];
   Dim offset = 0;
   for (const Value part : concat->operands()) {
@@ -85,7 +121,7 @@ Rewrite SimplifyConcat(const Node& concat) {
     if (inner != nullptr && (*inner)[kAxis] == axis &&
         count + inner->operands().size() - 1 <= KernelFor(concat)->xnnpack.most_operands) {
       count += inner->operands().size() - 1;
-      parts = parts + inner->operands();
+      parts += inner->operands();
     } else if (const Value joined =
                    parts.empty() ? Value() : JoinSlices(parts.back(), part, axis)) {
       parts.back() = joined;
@@ -140,6 +176,7 @@ Rules MovementRules() {
                             {"merge-slices", {&ops::kSlice}, MergeSlices},
                             {"slice-one-part", {&ops::kSlice}, SliceOnePart},
                             {"slice-inside-padding", {&ops::kSlice}, SliceInsidePadding},
+                            {"group-sliced-parts", {&ops::kConcat}, GroupSlicedParts},
                             {"simplify-concat", {&ops::kConcat}, SimplifyConcat},
                             {"merge-pads", {&ops::kPad}, MergePads},
                             {"gather-as-slice", {&ops::kGather}, GatherAsSlice},

@@ -110,35 +110,6 @@ Rewrite DropSoftmaxShift(const Node& softmax) {
   return Rebuild(softmax, {sub->operand(0)});
 }
 
-// Whether a constant mask leaves something of every row along `axis`.
-bool KeepsSomeOfEachRow(Value keeps, int64_t axis, int64_t rank) {
-  return keeps.constant() != nullptr &&
-         SplatOf(Reduce(ops::kAny, ExtendToRank(keeps, rank), {axis}, true)) == 1;
-}
-
-// softmax(select(mask, x, -huge)) -> softmax(x + select(mask, 0, -huge)), which XNNPACK takes.
-// What is masked has to be finite.
-Rewrite MaskByAdding(const Node& softmax) {
-  // The first absorbs any logit. The second only outweighs it, so a row that is all masked differs.
-  constexpr double kAbsorbing = -1e30;
-  constexpr double kOutweighing = -1e9;
-  const Node* select = SoleUseOf(softmax.operand(0), ops::kSelect);
-  if (select == nullptr) return Decline("the operand is not a selection for it alone");
-  const Value mask = select->operand(0);
-  const int64_t kept = SplatOf(select->operand(2)) ? 1 : 2;
-  const Value x = select->operand(kept);
-  const std::optional<double> fill = SplatOf(select->operand(3 - kept));
-  if (!fill || x.shape() != select->shape() ||
-      (mask.constant() == nullptr && mask.shape() == x.shape())) {
-    return Decline("the mask is neither constant nor smaller than the logits");
-  }
-  const bool vanishes = *fill <= kAbsorbing ||
-                        (*fill <= kOutweighing && KeepsSomeOfEachRow(kept == 1 ? mask : Not(mask),
-                                                                     softmax[kAxis], x.rank()));
-  if (!vanishes) return Decline("a masked logit would still count");
-  return Rebuild(softmax, {x + Rebuild(*select, select->operands().With(kept, Scalar(x, 0)))});
-}
-
 }  // namespace
 
 Rules RaiseReductionRules() {
@@ -146,7 +117,6 @@ Rules RaiseReductionRules() {
       {"recognise-mean", {&ops::kMul, &ops::kDiv}, RecogniseMean},
       {"recognise-variance", {&ops::kSub}, RecogniseVariance},
       {"drop-variance-bound", {&ops::kClamp}, DropVarianceBound},
-      {"mask-by-adding", {&ops::kSoftmax}, MaskByAdding},
       {"recognise-softmax", {&ops::kDiv}, RecogniseSoftmax},
       {"recognise-log-softmax", {&ops::kSub}, RecogniseLogSoftmax},
       {"merge-log-of-softmax", {&ops::kLog}, MergeLogOfSoftmax},

@@ -51,8 +51,28 @@ absl::Status RequireReportName(std::string_view flag, const std::string& path) {
   return Wrong(flag, " names the report to write, and would overwrite ", Quote(path));
 }
 
-absl::Status WriteReport(std::string_view flag, const std::string& path, const std::string& text) {
-  return RunGuarded({}, Message(flag), [&](Files& files) { files.Write(path, text); });
+absl::Status PlanReports(const CheckFlags& check, const ConvertOptions& options, RunFiles& files) {
+  return RunGuarded(options.host, {}, [&](Files& /*files*/) {
+    for (const std::string& model : check.models) files.Protect(model, "a model");
+    files.Protect(options.quantize.calibration, "the calibration samples");
+    files.Protect(check.expect, "the recorded runs");
+    files.Protect(check.baseline, "the baseline");
+    files.Protect(check.litert_library, "the runtime's library");
+    files.Plan(check.junit, Message("--junit"));
+    files.Plan(check.json, Message("--json"));
+  });
+}
+
+absl::Status WriteReports(const CheckFlags& check, const List<CheckReport>& reports,
+                          RunFiles& files) {
+  return RunGuarded({}, {}, [&](Files& /*files*/) {
+    const auto write = [&](const char* flag, const std::string& path, const std::string& text) {
+      if (!path.empty()) InContext([&] { return flag; }, [&] { files.Write(path, text); });
+    };
+    write("--junit", check.junit, ToJunit(reports));
+    write("--json", check.json, ToJson(reports));
+    files.Publish();
+  });
 }
 
 }  // namespace
@@ -67,13 +87,15 @@ int CheckCommand(const CheckFlags& check, const ModelFlags& flags) {
   absl::Status status = ParseBudgets(check, options);
   status.Update(RequireReportName("--junit", check.junit));
   status.Update(RequireReportName("--json", check.json));
+  const std::shared_ptr<RunFiles> files = NewRunFiles();
+  options.convert.host.files = files;
+  if (status.ok()) status = PlanReports(check, options.convert, *files);
   if (!status.ok()) return Fail(status);
 
   const auto reports = CheckModels(List<std::string>::From(check.models), options);
   if (!reports.ok()) return Fail(reports.status());
-  std::cout << ToText(*reports);
-  if (!check.junit.empty()) status.Update(WriteReport("--junit", check.junit, ToJunit(*reports)));
-  if (!check.json.empty()) status.Update(WriteReport("--json", check.json, ToJson(*reports)));
+  ConsoleBeside({check.junit, check.json}) << ToText(*reports) << std::flush;
+  status = WriteReports(check, *reports, *files);
   if (!status.ok()) return Fail(status);
   const bool passed = reports->All([](const CheckReport& each) { return each.failures() == 0; });
   return passed ? Flush() : kRefused;

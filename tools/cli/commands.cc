@@ -8,6 +8,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "converter/formats.h"
+#include "converter/guard.h"
+#include "converter/support/destinations.h"
 #include "converter/support/disk_files.h"
 #include "tools/cli/kernel_table.h"
 #include "tools/cli/reports.h"
@@ -75,6 +77,22 @@ int Flush() {
                            : Fail(absl::UnavailableError("cannot write to standard output"));
 }
 
+std::ostream& ConsoleBeside(const List<std::string>& outputs) {
+  const auto takes_it = [](const std::string& path) {
+    return path != "/dev/null" && IsStandardOutput(path);
+  };
+  return outputs.Any(takes_it) ? std::cerr : std::cout;
+}
+
+std::shared_ptr<RunFiles> NewRunFiles() {
+  struct OnDisk {
+    DiskFiles disk;
+    RunFiles run{disk};
+  };
+  const auto both = std::make_shared<OnDisk>();
+  return {both, &both->run};
+}
+
 int Fail(const absl::Status& status) {
   std::cerr << "liteconv: error: " << status.message() << '\n';
   return absl::IsInvalidArgument(status) ? kWrongUsage : kRefused;
@@ -121,10 +139,11 @@ int ConvertCommand(const std::string& model, const std::string& output, const Mo
   const absl::StatusOr<ConvertSummary> summary = Convert(model, output, *options);
   if (!summary.ok()) return Fail(summary.status());
   const int64_t transposes = summary->ops.contains("TRANSPOSE") ? summary->ops.at("TRANSPOSE") : 0;
-  std::cout << output << ": " << Count(Total(summary->ops), "op") << " ("
-            << Count(transposes, "transpose") << "), " << Size(summary->bytes) << ", runtime "
-            << summary->min_runtime_version << " or later\n";
-  for (const std::string& note : summary->notes) std::cout << note << '\n';
+  std::ostream& console = ConsoleBeside({output, options->c_array});
+  console << output << ": " << Count(Total(summary->ops), "op") << " ("
+          << Count(transposes, "transpose") << "), " << Size(summary->bytes) << ", runtime "
+          << summary->min_runtime_version << " or later\n";
+  for (const std::string& note : summary->notes) console << note << '\n';
   return kSuccess;
 }
 
@@ -143,22 +162,29 @@ int RunCommand(const std::string& model, const std::string& samples, const std::
   if (!options.ok()) return Fail(options.status());
   const absl::StatusOr<int64_t> runs = RunModel(model, samples, output, *options);
   if (!runs.ok()) return Fail(runs.status());
-  std::cout << output << ": " << Count(*runs, "run") << " of liteconv's evaluator\n";
+  ConsoleBeside({output}) << output << ": " << Count(*runs, "run") << " of liteconv's evaluator\n";
   return kSuccess;
 }
 
 int InspectCommand(const std::string& model, bool as_json, const std::string& svg,
                    const ModelFlags& flags) {
-  if (DiskFiles().AreSame(model, svg))
-    return Fail(Wrong("--svg would overwrite the model; choose another name"));
-  const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
+  absl::StatusOr<ConvertOptions> options = ToOptions(flags);
   if (!options.ok()) return Fail(options.status());
+  const std::shared_ptr<RunFiles> files = NewRunFiles();
+  options->host.files = files;
+  absl::Status status = RunGuarded(options->host, {}, [&](Files& /*files*/) {
+    files->Protect(model, "the model");
+    files->Protect(options->quantize.calibration, "the calibration samples");
+    files->Plan(svg, Message(Option::kSvg));
+  });
+  if (!status.ok()) return Fail(status);
   const absl::StatusOr<Inspection> inspection = Inspect(model, *options);
   if (!inspection.ok()) return Fail(inspection.status());
-  std::cout << (as_json ? ToJson(model, *inspection) : ToText(model, *inspection));
-  const absl::Status drawn =
-      svg.empty() ? absl::OkStatus() : WriteSvg(*inspection, svg, options->host);
-  return drawn.ok() ? Flush() : Fail(drawn);
+  ConsoleBeside({svg}) << (as_json ? ToJson(model, *inspection) : ToText(model, *inspection));
+  if (!svg.empty()) status = WriteSvg(*inspection, svg, options->host);
+  if (status.ok())
+    status = RunGuarded(options->host, {}, [&](Files& /*files*/) { files->Publish(); });
+  return status.ok() ? Flush() : Fail(status);
 }
 
 int KernelsCommand() {

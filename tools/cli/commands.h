@@ -4,6 +4,7 @@
 #include <string>
 
 #include "converter/convert.h"
+#include "converter/support/run_files.h"
 
 namespace liteconv::cli {
 
@@ -35,6 +36,12 @@ int KernelsCommand();
 int Fail(const absl::Status& status);
 // Success, unless standard output could not be written.
 int Flush();
+// Where text for the user goes: to standard error, if one of the outputs takes standard output.
+std::ostream& ConsoleBeside(const List<std::string>& outputs);
+
+// The disk, as the files of one run that spans several calls of the library.
+std::shared_ptr<RunFiles> NewRunFiles();
+
 absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags);
 
 // A mistake in the command line.

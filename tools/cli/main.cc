@@ -1,5 +1,6 @@
 // The command line. This is the only file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "converter/support/interrupts.h"
 #include "tools/cli/check_command.h"
@@ -23,6 +24,8 @@ void AddImportFlags(CLI::App& command, ModelFlags& flags) {
   command.add_option("--shape", flags.shapes, "An input's shape; ? leaves a size dynamic")
       ->allow_extra_args(false)
       ->option_text("NAME=1,?,3");
+  AddList(command, "--allow-empty", options.import.allow_empty, "SIZE",
+          "Let the free sizes of this name be 0; * matches any text");
   command.add_option("--signature", options.import.signature, "Only this signature")
       ->option_text("KEY");
   AddList(command, "--tags", options.import.tags, "A,B", "The SavedModel's tags (default: serve)");
@@ -178,6 +181,9 @@ int Main(int argc, char** argv) {
     return Fail(absl::InvalidArgumentError(Cat(error.what(), "; see --help")));
   }
   CleanUpOnInterrupt();
+  // An output whose reader has left is an error to report. Plain text may end quietly, under
+  // `head`.
+  if (convert || run || check) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   if (convert) {
     absl::Status status = TranslateFlags(foreign, model, output, flags);
     if (model.empty()) status.Update(Wrong("MODEL is required; see --help"));

@@ -14,6 +14,8 @@ namespace {
 std::string FlagOf(Option option) {
   using enum Option;
   switch (option) {
+    case kAllowEmpty:
+      return "--allow-empty";
     case kCArray:
       return "--c-array";
     case kCalibration:

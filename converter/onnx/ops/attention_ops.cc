@@ -31,53 +31,89 @@ Value GroupedProduct(Value lhs, Value rhs, bool transpose_rhs) {
   return Reshape(product, lhs.shape().With(3, product.dim(3)));
 }
 
-Value Masked(Operation& op, Value scores, Dim past_length) {
-  const Value never = Scalar(scores, -INFINITY);
-  const auto allow = [&](Value allowed) {
-    scores = scores + Select(allowed, Scalar(scores, 0), never);
-  };
+// Which keys each query may see, and what is added to their scores. Either may be absent.
+struct Mask {
+  Value allowed, bias;
+  bool may_hide_all_keys = false;
+
+  void Allow(Value condition) { allowed = allowed ? And(allowed, condition) : condition; }
+};
+
+Mask GivenMask(Operation& op, Value scores) {
+  const Value mask = op.Optional(3);
+  if (!mask) return {};
+  const Dims none(mask.rank(), 0);
+  const bool is_short = op.opset() >= 24 && IsLess(mask.dim(-1), scores.dim(3)) == true;
+  const Dims missing = none.With(mask.rank() - 1, is_short ? scores.dim(3) - mask.dim(-1) : 0);
+  if (mask.dtype() == DType::kBool) return {Pad(mask, none, missing), {}, true};
+  return {{}, Pad(Cast(mask, scores.dtype()), none, missing, Scalar(scores, -INFINITY)), true};
+}
+
+Mask MaskOf(Operation& op, Value scores) {
+  const auto scalar = [&](Dim size) { return DimScalar(op.graph(), DType::kI32, size); };
   const auto position = [&](int64_t axis) {
     return Iota(op.graph(), DType::kI32, scores.dim(axis), axis, 4);
   };
-  if (Value mask = op.Optional(3)) {
-    const bool is_bool = mask.dtype() == DType::kBool;
-    mask = is_bool ? Select(mask, Scalar(scores, 0), never) : Cast(mask, scores.dtype());
-    const Dims none(mask.rank(), 0);
-    const bool is_short = op.opset() >= 24 && IsLess(mask.dim(-1), scores.dim(3)) == true;
-    const Dim missing = is_short ? scores.dim(3) - mask.dim(-1) : 0;
-    scores = scores + Pad(mask, none, none.With(mask.rank() - 1, missing), never);
-  }
-  if (op.Flag("is_causal")) {
-    Require(!op.Optional(6), "runtimes disagree on is_causal with nonpad_kv_seqlen; give a mask");
-    allow(LessEqual(position(3), position(2) + DimScalar(op.graph(), DType::kI32, past_length)));
-  }
-  if (op.Optional(6)) allow(Less(position(3), AlongAxis(Cast(op[6], DType::kI32), 0, 4)));
-  return scores;
+  const auto reach = [&](std::string_view side) {
+    const int64_t keys = op.Int(side, -1);
+    Require(keys >= -1, "its ", side, " is ", keys);
+    return std::min<int64_t>(keys, INT32_MAX / 2);
+  };
+  const Value lengths = op.Optional(6) ? AlongAxis(Cast(op[6], DType::kI32), 0, 4) : Value();
+  Require(!lengths || !op.Optional(4), "it has both past keys and nonpad_kv_seqlen");
+  const Value query = position(2) + (lengths ? lengths - scalar(scores.dim(2))
+                                             : scalar(op.Optional(4) ? op[4].dim(2) : 0));
+  const int64_t before = reach("left_window_size");
+  const int64_t after = reach("right_window_size");
+  Mask mask = GivenMask(op, scores);
+  if (op.Flag("is_causal")) mask.Allow(LessEqual(position(3), query));
+  if (after >= 0) mask.Allow(LessEqual(position(3), query + scalar(after)));
+  if (before >= 0) mask.Allow(LessEqual(query - scalar(before), position(3)));
+  if (lengths) mask.Allow(Less(position(3), lengths));
+  mask.may_hide_all_keys |= lengths || before >= 0;
+  return mask;
+}
+
+// Whether each query sees any key. No value if that is sure.
+Value SeesAnyKey(Mask mask) {
+  if (!mask.may_hide_all_keys) return {};
+  if (mask.bias) mask.Allow(NotEqual(mask.bias, Scalar(mask.bias, -INFINITY)));
+  // Every runtime has a maximum of floats, but not all have one of bools.
+  const Value seen = Reduce(ops::kReduceMax, Cast(mask.allowed, DType::kF32), {-1}, true);
+  return SplatOf(seen) == 1 ? Value() : Less(Scalar(seen, 0), seen);
 }
 
 Values Attention(Operation& op) {
   const Value query = HeadsOf(op, 0, "q_num_heads");
   Value key = HeadsOf(op, 1, "kv_num_heads");
   Value value = HeadsOf(op, 2, "kv_num_heads");
-  const Dim past_length = op.Optional(4) ? op[4].dim(2) : 0;
   if (op.Optional(4)) {
     key = Concat({op[4], key}, 2);
     value = Concat({op[5], value}, 2);
   }
   const double scale = op.Has("scale") ? op.Float("scale", 0) : 1 / std::sqrt(query.dim(3).size());
   const Value product = GroupedProduct(query * scale, key, true);
-  const Value masked = Masked(op, product, past_length);
   const double cap = op.Float("softcap", 0);
-  const int64_t shown = op.Int("qk_matmul_output_mode", 0);
-  Require(cap == 0 || masked == product, "runtimes disagree on the order of softcap and a mask");
-  const Value capped = cap == 0 ? masked : Tanh(masked / cap) * cap;
+  const Value capped = cap > 0 ? Tanh(product / cap) * cap : product;
+
+  const Mask mask = MaskOf(op, capped);
+  const Value zero = Scalar(capped, 0);
+  Value bias = mask.bias;
+  if (mask.allowed) bias = Select(mask.allowed, bias ? bias : zero, Scalar(zero, -INFINITY));
+  const Value masked = bias ? capped + bias : capped;
+  // A query that sees no key yields zeros. It is left unmasked until then, or it would yield NaN.
+  const Value sees = SeesAnyKey(mask);
+  const Value logits = sees ? capped + Select(sees, bias, zero) : masked;
+  const auto unless_blind = [&](Value x) { return sees ? x * Cast(sees, x.dtype()) : x; };
+
   const DType precision = op.ElementType("softmax_precision", capped.dtype());
-  const Value weights = Cast(Softmax(Cast(capped, precision), 3), capped.dtype());
-  Value y = GroupedProduct(weights, value, false);
+  const Value weights = Cast(Softmax(Cast(logits, precision), 3), capped.dtype());
+  Value y = unless_blind(GroupedProduct(weights, value, false));
   if (op[0].rank() == 3) {
     y = Reshape(Transpose(y, {0, 2, 1, 3}), {y.dim(0), y.dim(2), y.dim(1) * y.dim(3)});
   }
-  return {y, key, value, Values{product, masked, capped, weights}[shown]};
+  const int64_t shown = op.Int("qk_matmul_output_mode", 0);
+  return {y, key, value, Values{product, capped, masked, unless_blind(weights)}[shown]};
 }
 
 Value RotaryEmbedding(Operation& op) {
@@ -108,7 +144,7 @@ Value RotaryEmbedding(Operation& op) {
 
 List<OpRow> AttentionOps() {
   return {
-      {"Attention", Attention, "no softcap together with a mask"},
+      {"Attention", Attention},
       {"RotaryEmbedding", RotaryEmbedding},
   };
 }

@@ -161,7 +161,7 @@ class Loop {
       }
       return after;
     };
-    const Values last = While(initial, goes_on, step);
+    const Values last = While(initial, goes_on, step, body_.source);
     Require(limit_ || may_stop,
             "it never ends: it has no trip count, and its condition stays true");
     return last.Sub(2, end_of_carried) + Range(outputs.size()).Map([&](int64_t i) {

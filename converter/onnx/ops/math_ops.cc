@@ -4,12 +4,14 @@
 #include "converter/onnx/ops/op_table.h"
 #include "ir/builders/einsum.h"
 #include "ir/builders/functions.h"
+#include "ir/builders/integer_division.h"
 #include "ir/builders/special_functions.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::onnx {
 namespace {
@@ -29,18 +31,12 @@ Translation Arithmetic(const Op& target) {
   };
 }
 
-Value Combine(const Op& target, const Values& operands) {
-  Value result = operands[0];
-  for (const Value next : operands.Sub(1)) result = Build(target, {result, next});
-  return result;
-}
-
 Translation Variadic(const Op& target) {
-  return [&target](Operation& op) { return Combine(target, op.operands()); };
+  return [&target](Operation& op) { return Chained(target, op.operands()); };
 }
 
 Value Average(Operation& op) {
-  return Combine(ops::kAdd, op.operands()) / static_cast<double>(op.operands().size());
+  return Chained(ops::kAdd, op.operands()) / static_cast<double>(op.operands().size());
 }
 
 // The result has the type of the base.
@@ -93,6 +89,8 @@ Value Gelu(Operation& op) {
   return Build(ops::kGelu, {op[0]}, {kApproximate(is_approximate)});
 }
 
+Value Swish(Operation& op) { return op[0] * Logistic(op[0] * op.Float("alpha", 1)); }
+
 Value HardSigmoid(Operation& op) {
   return Clamp(op[0] * op.Float("alpha", 0.2F) + op.Float("beta", 0.5F), 0, 1);
 }
@@ -112,15 +110,27 @@ Value Shrink(Operation& op) {
 
 Value Gemm(Operation& op) {
   if (op.opset() < 7) op.Ignore({"broadcast"});
-  Require(op[0].rank() == 2 && op[1].rank() == 2, "its operands are not matrices");
+  Require((op[0].rank() == 2 || op.opset() >= 29) && op[1].rank() == 2,
+          "its operands are not matrices");
+  const bool transposes = op.Flag("transA") && op[0].rank() > 1;
   const auto scaled = [&](Value x, double factor) {
     Require(IsFloat(x.dtype()) || factor == std::floor(factor), "it scales integers by ", factor);
     return factor == 1 ? x : x * factor;
   };
   const Value product =
-      scaled(MatMul(op[0], op[1], op.Flag("transA"), op.Flag("transB")), op.Float("alpha", 1));
+      scaled(MatMul(op[0], op[1], transposes, op.Flag("transB")), op.Float("alpha", 1));
   const double beta = op.Float("beta", 1);
   return op.Optional(2) && beta != 0 ? product + scaled(op[2], beta) : product;
+}
+
+// Each row is multiplied by the matrices that its indices pick.
+Value GroupedProducts(Operation& op) {
+  Require(op[0].rank() == 2 && op[1].rank() == 3 && op[2].rank() == 2,
+          "it takes rows, a stack of matrices, and indices for each row");
+  const Value rows = Unsqueeze(op[0], {1, 2});
+  const Value products =
+      Squeeze(MatMul(rows, Gather(op[1], op[2], 0), false, op.Flag("transB")), {2});
+  return op.Optional(3) ? products + Gather(op[3], op[2], 0) : products;
 }
 
 Value Binarize(Operation& op) {
@@ -154,6 +164,8 @@ List<OpRow> MathOps() {
       {"Reciprocal", Unary(Reciprocal)},
       {"Exp", Direct(ops::kExp)},
       {"Log", Direct(ops::kLog)},
+      {"Expm1", Unary(Expm1)},
+      {"Log1p", Unary(Log1p)},
       {"Erf", Direct(ops::kErf)},
       {"Sin", Direct(ops::kSin)},
       {"Cos", Direct(ops::kCos)},
@@ -181,7 +193,9 @@ List<OpRow> MathOps() {
       {"Gelu", Gelu},
       {"Sigmoid", Direct(ops::kLogistic)},
       {"HardSigmoid", HardSigmoid},
-      {"Swish", [](Operation& op) { return op[0] * Logistic(op[0] * op.Float("alpha", 1)); }},
+      {"Swish", Swish},
+      {"SwiGLU", [](Operation& op) { return Swish(op) * op[1]; }},
+      {"GeGLU", [](Operation& op) { return Gelu(op) * op[1]; }},
       {"HardSwish", Direct(ops::kHardSwish)},
       {"Mish", Unary([](Value x) { return x * Tanh(Softplus(x)); })},
       {"Softplus", Unary(Softplus)},
@@ -212,6 +226,7 @@ List<OpRow> MathOps() {
 
       {"MatMul", [](Operation& op) { return MatMul(op[0], op[1]); }},
       {"Gemm", Gemm},
+      {"GroupedMatMul", GroupedProducts},
       {"Det", Unary(Determinant), "a fixed size of at most 64 rows"},
       {"Einsum", [](Operation& op) { return Einsum(op.Text("equation"), op.operands()); }},
 

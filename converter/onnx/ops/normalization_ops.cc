@@ -87,10 +87,10 @@ Value LpNormalization(Operation& op) {
 }
 
 Value MeanVarianceNormalization(Operation& op) {
-  constexpr double kGuard = 1e-9;
-  const Ints axes = op.IntList("axes", {0, 2, 3});
+  // An empty list means all axes.
+  const Ints axes = op.Has("axes") ? op.IntList("axes", Range(op[0].rank())) : Ints{0, 2, 3};
   const Value centred = op[0] - Mean(op[0], axes);
-  return centred / (Sqrt(Mean(Square(centred), axes)) + kGuard);
+  return centred / (Sqrt(Mean(Square(centred), axes)) + op.Float("epsilon", 1e-9F));
 }
 
 Value ResponseNormalization(Operation& op) {

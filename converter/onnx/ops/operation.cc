@@ -98,7 +98,8 @@ Body Operation::BodyOf(std::string_view name) {
   return {value->g().output_size(),
           [this, value](Graph& graph, const Data& arguments, const Counter& counter) {
             return surroundings_.ImportBody(value->g(), graph, arguments, counter);
-          }};
+          },
+          &value->g()};
 }
 
 std::string_view Operation::Choice(std::string_view name, const List<std::string_view>& choices) {

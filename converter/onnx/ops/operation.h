@@ -31,6 +31,7 @@ struct Body {
   int64_t output_count;
   // Builds it in a graph, on some arguments, and returns its outputs.
   std::function<Data(Graph&, const Data&, const Counter&)> import;
+  const schema::onnx::GraphProto* source = nullptr;
 };
 
 // What a translation needs of the graph or function that its node is in.

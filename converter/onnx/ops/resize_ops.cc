@@ -64,13 +64,31 @@ Value ResizeByKernel(Value x, const Method& method, const List<Stretch>& stretch
   return {};
 }
 
+// ONNX Runtime copies its input if the scales change no size, however far from 1 they are.
+List<Stretch> IdleIfNoSizeChanges(List<Stretch> stretches) {
+  const auto is_exact = [](const Stretch& each) { return each.is_exact; };
+  if (stretches.All(is_exact)) return stretches;
+  Graph& graph = stretches[0].scale.graph();
+  Dim change = 0;
+  for (const Stretch& each : stretches) {
+    change = change + Max(each.output - each.input, each.input - each.output);
+  }
+  if (change == 0) return {};
+  if (change.lowest() > 0) return stretches;
+  const Value is_idle =
+      Equal(DimScalar(graph, DType::kI32, change), DimScalar(graph, DType::kI32, 0));
+  for (Stretch& each : stretches) each.scale = Select(is_idle, Scalar(each.scale, 1), each.scale);
+  return stretches;
+}
+
 Value Resample(Value x, const Method& method, const List<Stretch>& all) {
   Require(method.mode == "nearest" || IsFloat(x.dtype()), "only floats can be interpolated");
   Require(!x.shape().Contains(0), "its input is empty");
-  const List<Stretch> stretches = all.Filter([&](const Stretch& each) {
+  List<Stretch> stretches = all.Filter([&](const Stretch& each) {
     const bool is_cropped = method.crops() && (SplatOf(each.start) != 0 || SplatOf(each.end) != 1);
     return each.input != each.output || !each.is_exact || is_cropped;
   });
+  if (!method.crops()) stretches = IdleIfNoSizeChanges(stretches);
   for (const Stretch& stretch : stretches) {
     Require(stretch.output.highest() > 0, "its result is empty");
     if (stretch.is_exact || (method.coordinates != "align_corners" && !method.crops())) continue;

@@ -10,10 +10,19 @@
 namespace liteconv::onnx {
 namespace {
 
-Combiner ReductionOf(Operation& op) {
+// Applies the node's `reduction` with `scatter`, which combines updates with data.
+Value Reducing(Operation& op, const std::function<Value(Value, Value, Combiner)>& scatter) {
   const List<std::string_view> in_order_of_combiner = {"none", "add", "mul", "max", "min"};
-  return static_cast<Combiner>(
-      in_order_of_combiner.IndexOf(op.Choice("reduction", in_order_of_combiner)));
+  const std::string_view reduction =
+      op.Choice("reduction", in_order_of_combiner + List<std::string_view>{"mean"});
+  if (reduction != "mean") {
+    return scatter(op[0], op[2], static_cast<Combiner>(in_order_of_combiner.IndexOf(reduction)));
+  }
+  // The element that was there counts as one.
+  const auto ones = [&](Value like) { return Filled(op.graph(), like.type(), 1); };
+  const Value sums = scatter(op[0], op[2], Combiner::kAdd);
+  const Value counts = scatter(ones(op[0]), ones(op[2]), Combiner::kAdd);
+  return IsFloat(sums.dtype()) ? sums / counts : FloorDiv(sums, counts);
 }
 
 // The coordinates of the elements of `shape`, except that `along` replaces those on `axis`.
@@ -26,14 +35,21 @@ Values Coordinates(const Dims& shape, int64_t axis, Value along) {
 Value ScatterByTuples(Operation& op) {
   const Dims addressed = op[0].shape().Sub(0, op[1].dim(-1).size());
   const Value tuples = WrapNegative(op[1], DimsVector(op.graph(), op[1].dtype(), addressed));
-  return ScatterTuples(op[0], tuples, op[2], ReductionOf(op));
+  return Reducing(op, [&](Value x, Value updates, Combiner combiner) {
+    if (!addressed.empty()) return ScatterTuples(x, tuples, updates, combiner);
+    // A tuple without indices addresses the whole tensor.
+    const Value first = Filled(op.graph(), {DType::kI32, {}}, 0);
+    return Squeeze(Scatter(Unsqueeze(x, {0}), {first}, updates, combiner), {0});
+  });
 }
 
 Value ScatterElements(Operation& op) {
   Require(op[1].rank() == op[0].rank(), "its data and its indices differ in rank");
   const int64_t axis = op.Axis(op[0].rank(), 0);
   const Value indices = WrapNegative(op[1], DimScalar(op.graph(), op[1].dtype(), op[0].dim(axis)));
-  return Scatter(op[0], Coordinates(indices.shape(), axis, indices), op[2], ReductionOf(op));
+  return Reducing(op, [&](Value x, Value updates, Combiner combiner) {
+    return Scatter(x, Coordinates(indices.shape(), axis, indices), updates, combiner);
+  });
 }
 
 Value UpdateCache(Operation& op) {

@@ -47,16 +47,19 @@ Value Stft(Operation& op) {
 }
 
 // first - second * cos(t) + third * cos(2 t), over one period.
-Translation CosineWindow(double first, double second, double third) {
-  return [=](Operation& op) {
-    const Dim size = AsSizes(op[0])[0];
-    const Dim period = op.Flag("periodic", true) ? size : size - 1;
-    const Value angle = Iota(op.graph(), DType::kF32, size) * (2 * std::numbers::pi) /
-                        DimScalar(op.graph(), DType::kF32, period);
-    const Value window =
-        first - Build(ops::kCos, {angle}) * second + Build(ops::kCos, {angle * 2}) * third;
-    return Cast(window, op.ElementType("output_datatype", DType::kF32));
-  };
+Value CosineWindow(Operation& op, double first, double second, double third = 0) {
+  const Dim size = AsSizes(op[0])[0];
+  const Dim period = op.Flag("periodic", true) ? size : size - 1;
+  const Value angle = Iota(op.graph(), DType::kF32, size) * (2 * std::numbers::pi) /
+                      DimScalar(op.graph(), DType::kF32, period);
+  const Value window =
+      first - Build(ops::kCos, {angle}) * second + Build(ops::kCos, {angle * 2}) * third;
+  return Cast(window, op.ElementType("output_datatype", DType::kF32));
+}
+
+Value HammingWindow(Operation& op) {
+  if (op.opset() < 29) return CosineWindow(op, 25.0 / 46, 21.0 / 46);
+  return CosineWindow(op, op.Float("alpha", 0.54F), op.Float("beta", 0.46F));
 }
 
 // Triangles whose corners are whole bins, evenly spaced in log(1 + hertz / 700).
@@ -84,9 +87,9 @@ List<OpRow> SignalOps() {
       {"DFT", Dft, kFourierLimits},
       {"STFT", Stft,
        "a constant frame_step; frames of a fixed length, with no prime factor above 2048"},
-      {"HannWindow", CosineWindow(0.5, 0.5, 0)},
-      {"HammingWindow", CosineWindow(25.0 / 46, 21.0 / 46, 0)},
-      {"BlackmanWindow", CosineWindow(0.42, 0.5, 0.08)},
+      {"HannWindow", [](Operation& op) { return CosineWindow(op, 0.5, 0.5); }},
+      {"HammingWindow", HammingWindow},
+      {"BlackmanWindow", [](Operation& op) { return CosineWindow(op, 0.42, 0.5, 0.08); }},
       {"MelWeightMatrix", MelWeights},
   };
 }

@@ -59,7 +59,9 @@ Value MovingSlice(Value x, int64_t axis, Value start, Dim size) {
 // Unlike in Python, a backward slice that starts before the first element includes it.
 Value BackwardStart(Value start, Dim size) {
   const std::optional<Dim> known = KnownDim(start);
-  if (known) return IsLess(*known, -size) == true ? Scalar(start, 0) : start;
+  if (const std::optional<bool> is_before = known ? IsLess(*known, -size) : std::nullopt) {
+    return *is_before ? Scalar(start, 0) : start;
+  }
   return Max(start, DimScalar(start.graph(), start.dtype(), -size));
 }
 

@@ -46,6 +46,15 @@ Value ShapeOf(Operation& op) {
 
 Value SizeOf(Operation& op) { return DimScalar(op.graph(), DType::kI64, Product(op[0].shape())); }
 
+Value Steps(Operation& op) {
+  const DType dtype = op[0].dtype();
+  const DType stash = op.ElementType("stash_type", DType::kF32);
+  const auto wide = [&](Value x) {
+    return IsFloat(dtype) && Holds(stash, dtype) ? Cast(x, stash) : x;
+  };
+  return Cast(Arange(wide(op[0]), wide(op[1]), wide(op[2])), dtype);
+}
+
 Value EyeLike(Operation& op) {
   Require(op[0].rank() == 2, "its input is not a matrix");
   const auto position = [&](int64_t axis) {
@@ -70,7 +79,7 @@ List<OpRow> ValueOps() {
       {"Dropout", Dropout, "not in training mode"},
       {"Shape", ShapeOf},
       {"Size", SizeOf},
-      {"Range", [](Operation& op) { return Arange(op[0], op[1], op[2]); }},
+      {"Range", Steps},
       {"EyeLike", EyeLike},
       {"Cast", [](Operation& op) { return CastTo(op, op.ElementType("to")); }, "not of strings"},
       {"CastLike", [](Operation& op) { return CastTo(op, op[1].dtype()); }, "not of strings"},

@@ -181,6 +181,23 @@ Value GlobalLpPool(Operation& op) {
   return NormOf(op, [](Value x) { return Sum(x, Range(2, x.rank())); });
 }
 
+// A depthwise convolution along time, which goes on from the samples of the call before.
+Values ConvolveOnward(Operation& op) {
+  const Value x = op[0];
+  const Value weights = op[1];
+  const int64_t dilation = op.Int("dilation", 1);
+  Require(x.rank() == 3 && weights.rank() == 3 && weights.dim(1) == 1 && dilation > 0,
+          "it takes [batch, channels, time], one filter per channel and a positive dilation");
+  const Dim history = (weights.dim(2) - 1) * dilation;
+  const Value samples = op.Optional(3) ? Concat({op[3], x}, 2) : Pad(x, {0, 0, history}, {0, 0, 0});
+  const bool is_gated = op.Choice("activation", {"none", "silu", "swish"}) != "none";
+  if (x.dim(2) == 0) return {x, samples};
+  const Window window = MakeWindow({weights.dim(2).size()}, {1}, {dilation});
+  const Value y =
+      ChannelsFirst(Conv(ChannelsLast(samples), ChannelsLast(weights), op.Optional(2), window));
+  return {is_gated ? y * Logistic(y) : y, SliceAxis(samples, 2, x.dim(2), history)};
+}
+
 }  // namespace
 
 Window FilterWindow(Operation& op) { return SlidingWindow(op, FilterSizes(op)); }
@@ -188,6 +205,7 @@ Window FilterWindow(Operation& op) { return SlidingWindow(op, FilterSizes(op)); 
 List<OpRow> WindowOps() {
   return {
       {"Conv", Convolution},
+      {"CausalConvWithState", ConvolveOnward},
       {"ConvTranspose", TransposedConvolution},
       {"MaxPool", MaximumPool},
       {"MaxUnpool", MaximumUnpool, "with the output_shape that its window implies, or none"},

@@ -34,6 +34,14 @@ void Variables::TraceRestores() {
 }
 
 Tensor Variables::Read(const proto::NodeDef& variable) {
+  if (const auto assigned = assigned_.find(&variable); assigned != assigned_.end()) {
+    const std::optional<Tensor>& value = assigned->second;
+    if (value) return *value;
+    Refuse(
+        "the SavedModel's main_op changes this variable as the model loads, by more than one "
+        "assignment of a constant",
+        Advice("run that op, and then save the model without it"));
+  }
   Require(!restore_op_.empty(), "the model holds no value for this variable; convert a SavedModel ",
           "with its variables, or freeze the graph first");
   if (!checkpoint_) checkpoint_.emplace(files_, folder_);

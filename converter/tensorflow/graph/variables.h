@@ -26,6 +26,11 @@ class Variables {
 
   // The same view every time, so that signatures share their weights.
   Tensor Read(const proto::NodeDef& variable);
+  // Gives the variable the value that it gets after it is restored. With none, reading it is
+  // refused.
+  void Assign(const proto::NodeDef& variable, std::optional<Tensor> value) {
+    assigned_[&variable] = std::move(value);
+  }
   // Of all that were read.
   void VerifyChecksums() {
     if (checkpoint_) checkpoint_->VerifyChecksums();
@@ -46,6 +51,7 @@ class Variables {
   std::optional<Checkpoint> checkpoint_;
   bool is_traced_ = false;
   absl::flat_hash_map<const proto::NodeDef*, Saved> saved_;
+  absl::flat_hash_map<const proto::NodeDef*, std::optional<Tensor>> assigned_;
 };
 
 }  // namespace liteconv::tensorflow

@@ -2,6 +2,7 @@
 #include "converter/tensorflow/ops/op_table.h"
 #include "ir/builders/cumulative.h"
 #include "ir/builders/functions.h"
+#include "ir/builders/integer_division.h"
 #include "ir/builders/layers.h"
 #include "ir/builders/special_functions.h"
 #include "ir/ops/contraction.h"
@@ -10,6 +11,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/reduction.h"
+#include "ir/ops/sizes.h"
 #include "ir/types/axes.h"
 
 namespace liteconv::tensorflow {
@@ -51,12 +53,6 @@ Value Selu(Value x) {
   constexpr double kSeluAlpha = 1.6732632423543772;
   constexpr double kSeluScale = 1.0507009873554805;
   return Elu(x, kSeluAlpha) * kSeluScale;
-}
-
-Value AddN(Operation& op) {
-  Value sum = op[0];
-  for (const Value term : op.operands().Sub(1)) sum = sum + term;
-  return sum;
 }
 
 // Unlike NumPy's rule, a condition of lower rank lines up with the first axis.
@@ -174,7 +170,7 @@ List<OpRow> MathOps() {
 
       {"Add", Direct(ops::kAdd)},
       {"AddV2", Direct(ops::kAdd)},
-      {"AddN", AddN},
+      {"AddN", [](Operation& op) { return Chained(ops::kAdd, op.operands()); }},
       {"Sub", Direct(ops::kSub)},
       {"Mul", Direct(ops::kMul)},
       {"Div", Direct(ops::kDiv)},

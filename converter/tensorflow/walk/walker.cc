@@ -2,6 +2,7 @@
 
 #include "converter/source/format.h"
 #include "converter/tensorflow/ops/op_table.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tensorflow {
 
@@ -78,7 +79,7 @@ Values Walker::Translate(const Visit& visit) {
     Results results = row->translate(operation);
     operation.RequireAllAttributesRead();
     Require(!results.values.empty(), "it has no value");
-    values = std::move(results.values);
+    values = results.values.Map([](Value each) { return each ? WithShortSizes(each) : each; });
   });
   return values;
 }

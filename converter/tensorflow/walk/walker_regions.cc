@@ -81,8 +81,11 @@ Values Walker::BuildLoop(const Loop& loop) {
   const auto body = [&](Graph& graph, const Values& state) {
     return lists.Settle(import(graph, region.results.Sub(0, count), state));
   };
-  return lists.Build([&] { return While(lists.Settle(ValuesOf(loop.initial)), condition, body); })
-      .Pick(loop.sources);
+  const auto build = [&] {
+    return While(lists.Settle(ValuesOf(loop.initial)), condition, body,
+                 &region.results.back().site.def());
+  };
+  return lists.Build(build).Pick(loop.sources);
 }
 // NOLINTEND(misc-no-recursion)
 

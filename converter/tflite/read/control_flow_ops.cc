@@ -25,7 +25,7 @@ Values Loop(const Operation& op) {
   const auto body = [&](Graph& graph, const Values& state) {
     return op.subgraphs()(graph, options.body_subgraph_index, state);
   };
-  return While(op.StoredOperands(), condition, body);
+  return While(op.StoredOperands(), condition, body, &op.DeclaredResult());
 }
 
 }  // namespace

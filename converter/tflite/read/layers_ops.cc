@@ -7,6 +7,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/resize.h"
+#include "ir/ops/sizes.h"
 
 namespace liteconv::tflite {
 namespace {
@@ -62,7 +63,7 @@ Value Conv3D(const Operation& op) {
 // It crops the start as the forward convolution would pad it, and the end to the given shape.
 Value TransposeConv(const Operation& op) {
   const auto options = op.Options<fb::TransposeConvOptions>();
-  const Dims shape = op.DimsAt(0, "output shape");
+  const Dims shape = AsSizes(op[0]);
   Window window = PaddedWindow(shape, options.padding, KernelSizes(op[1]),
                                {options.stride_h, options.stride_w}, {1, 1});
   for (int64_t i = 0; i < window.size(); ++i) {
@@ -101,7 +102,7 @@ template <typename Options>
 Translation ResizeImages(const Op& target) {
   return [&target](const Operation& op) {
     const auto options = op.Options<Options>();
-    const Dims size = op.DimsAt(1, "size");
+    const Dims size = AsSizes(op[1]);
     Require(op[0].rank() == 4 && size.size() == 2, "it does not resize images");
     return Resize(target, op[0], {op[0].dim(0), size[0], size[1], op[0].dim(3)},
                   {options.align_corners, options.half_pixel_centers});

@@ -59,7 +59,7 @@ List<MetadataEntry> LastingEntries(const ModelFile& file) {
 Model Import(const Bytes& content, const ImportOptions& options) {
   const ModelFile file(content);
   const List<EntryPoint> entries = ChooseEntryPoints(file, options);
-  const InputShapes shapes(options.shapes);
+  const InputShapes shapes(options.shapes, options.allow_empty);
   List<std::string> inputs;
   for (const EntryPoint& entry : entries) inputs = inputs + Names(entry.inputs);
   shapes.RequireOnly(inputs);

@@ -18,7 +18,7 @@ Dims OuterSizes(const Node& node) {
   for (const Subgraph& subgraph : node.attrs().subgraphs()) {
     for (const Node* inner : subgraph->InOrder()) {
       Dims sizes = SizesRead(*inner) + OuterSizes(*inner);
-      for (const Value result : inner->results()) sizes = sizes + result.shape();
+      for (const Value result : inner->results()) sizes += result.shape();
       const auto is_outer = [&](Dim symbol) { return !subgraph->Binds(symbol); };
       outer = SymbolsOf(outer + SymbolsOf(sizes).Filter(is_outer));
     }

@@ -18,49 +18,6 @@
 namespace liteconv::tflite {
 namespace {
 
-Kernel SelectShape(Value of, Value result) {
-  return MakeKernel(Builtin::SHAPE, {of}, result,
-                    fb::ShapeOptionsT{.out_type = fb::TensorType::INT32});
-}
-
-// Sizes at run time, computed from the inputs' shapes.
-Kernel SelectDims(const Node& node) {
-  Graph& graph = node.graph();
-  const Dims& elements = node[kElements];
-  const Value result = node.result();
-  if (result.dtype() != DType::kI32) {
-    return MakeKernel(Builtin::CAST, {FromDims(graph, {DType::kI32, node.shape()}, elements)},
-                      result);
-  }
-  if (result.rank() > 1) {
-    return MakeKernel(Builtin::RESHAPE,
-                      {IndexVector(node, elements), IndexVector(node, node.shape())}, result);
-  }
-  for (const Node* input : graph.inputs()) {
-    if (result.rank() == 1 && input->shape() == elements) {
-      return SelectShape(input->result(), result);
-    }
-    const int64_t axis = result.rank() == 0 ? input->shape().IndexOf(elements[0]) : -1;
-    if (axis < 0) continue;
-    return MakeKernel(Builtin::STRIDED_SLICE,
-                      {IndexVector(node, input->shape()), IndexVector(node, Ints{axis}),
-                       IndexVector(node, Ints{axis + 1}), IndexVector(node, Ints{1})},
-                      result, fb::StridedSliceOptionsT{.shrink_axis_mask = 1});
-  }
-  if (result.rank() == 1) {
-    return MakeKernel(Builtin::PACK, elements.Map([&](Dim dim) { return IndexScalar(node, dim); }),
-                      result, fb::PackOptionsT{.values_count = Narrow(elements.size())});
-  }
-  const auto [kind, lhs, rhs] = elements[0].operation();
-  Require(kind != Dim::Kind::kSymbol, "no input has the size ", elements[0]);
-  const Values operands = {IndexScalar(node, lhs), IndexScalar(node, rhs)};
-  if (kind == Dim::Kind::kAdd) return MakeKernel(Builtin::ADD, operands, result, fb::AddOptionsT());
-  if (kind == Dim::Kind::kMul) return MakeKernel(Builtin::MUL, operands, result, fb::MulOptionsT());
-  if (kind == Dim::Kind::kFloorDiv) return MakeKernel(Builtin::FLOOR_DIV, operands, result);
-  return MakeKernel(kind == Dim::Kind::kMax ? Builtin::MAXIMUM : Builtin::MINIMUM, operands,
-                    result);
-}
-
 Kernel SelectRecode(const Node& recode) {
   const bool quantizes = recode.type().is_quantized();
   Require(quantizes || recode.operand(0).type().is_quantized(),
@@ -100,21 +57,20 @@ void AlignRanks(Kernel& kernel, const Platform& platform) {
       CopyOf(lower, ops::kReshape, {kShape(ExtendToRank(lower.shape(), kernel.outputs[0].rank()))});
 }
 
-std::optional<Kernel> Select(const Node& node, const Platform& platform) {
+std::optional<Kernel> Select(const Node& node, const Platform& platform, Cuts& cuts) {
   if (node.Is(ops::kInput) || node.Is(ops::kStored)) return std::nullopt;
   const Value result = node.result();
   if (node.Is(ops::kRecode)) return SelectRecode(node);
   if (IsQuantizedConstant(result)) return SelectQuantizedWeight(node);
   if (node.Is(ops::kClamp)) return SelectClamp(node, platform);
   if (node.Is(ops::kConstant)) return SelectRepeatedConstant(node, platform);
-  if (node.Is(ops::kDims)) return SelectDims(node);
   if (node.Is(ops::kShapeOf)) return SelectShape(node.operand(0), result);
   if (node.shape().Contains(0) && !IsStatic(node.shape())) {
     RefuseFreeSizes(
         {}, "needs a fixed size, since the runtime mishandles an empty tensor of dynamic shape");
   }
   if (node.Is(ops::kBroadcast)) return SelectBroadcast(node, platform);
-  if (auto kernel = SelectSlicing(node, platform)) return kernel;
+  if (auto kernel = SelectSlicing(node, platform, cuts)) return kernel;
   if (auto kernel = SelectControlFlow(node)) return kernel;
   if (auto kernel = SelectSearch(node)) return kernel;
   if (auto kernel = SelectMovement(node, platform)) return kernel;
@@ -205,14 +161,15 @@ class Scheduler {
     return found == sizes_.end() ? Value() : found->second;
   }
 
-  std::optional<Kernel> KernelComputing(Value value) const {
+  std::optional<Kernel> KernelComputing(Value value) {
     if (const Value holder = SizeHolder(value)) {
       return MakeKernel(Builtin::SQUEEZE, {holder}, value, fb::SqueezeOptionsT());
     }
     // A variable has to be reset in each invocation, but the runtime computes a TILE of constants
     // only once.
     if (variables_.contains(value)) return BroadcastTo(value.node().operand(0), value.node());
-    return Select(value.node(), platform_);
+    if (value.DefinedBy(ops::kDims) != nullptr) return SelectDims(value.node(), counts_);
+    return Select(value.node(), platform_, cuts_);
   }
 
   // Selection makes its operands anew for each kernel; equal ones become one tensor.
@@ -244,6 +201,8 @@ class Scheduler {
   absl::flat_hash_set<Value> variables_;
   absl::flat_hash_map<size_t, Value> leaves_;
   absl::flat_hash_map<Dim, Value> sizes_;
+  Cuts cuts_;
+  ElementCounts counts_;
   List<Pending> path_;
   List<Kernel> order_;
 };

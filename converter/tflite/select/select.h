@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "absl/container/flat_hash_map.h"
 #include "converter/tflite/kernel.h"
 #include "passes/kernels/platform.h"
 
@@ -21,12 +22,22 @@ struct Schedule {
 Schedule SelectKernels(Graph& graph, const Platform& platform,
                        const std::optional<Dims>& passed_sizes = {});
 
+// By tensor and axis, once it is known: the UNPACK or SPLIT that gives all the slices along that
+// axis, or nothing. There may be thousands of slices, and each would search the others again.
+using Cuts = absl::flat_hash_map<std::pair<Value, int64_t>, std::optional<Kernel>>;
+
+// The different numbers of elements that a graph's tensors have, once they were needed.
+using ElementCounts = std::optional<Dims>;
+
 // The families. Each is empty for a node that is not its own.
 std::optional<Kernel> SelectArithmetic(const Node& node, const Platform& platform);
 std::optional<Kernel> SelectControlFlow(const Node& node);
 std::optional<Kernel> SelectSearch(const Node& node);
 std::optional<Kernel> SelectMovement(const Node& node, const Platform& platform);
-std::optional<Kernel> SelectSlicing(const Node& node, const Platform& platform);
+std::optional<Kernel> SelectSlicing(const Node& node, const Platform& platform, Cuts& cuts);
+// Sizes at run time, computed from the inputs' shapes.
+Kernel SelectDims(const Node& dims, ElementCounts& counts);
+Kernel SelectShape(Value of, Value result);
 Kernel SelectBroadcast(const Node& broadcast, const Platform& platform);
 // A large constant that only repeats a small one is broadcast at run time, unless it is a weight.
 std::optional<Kernel> SelectRepeatedConstant(const Node& constant, const Platform& platform);

@@ -2,6 +2,7 @@
 // cut a tensor into parts.
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "converter/tflite/select/select.h"
 #include "converter/tflite/uses.h"
 #include "ir/ops/movement.h"
@@ -12,9 +13,6 @@
 
 namespace liteconv::tflite {
 namespace {
-
-// Bounds the search among a tensor's other users.
-constexpr int64_t kMostSiblings = 4096;
 
 struct Parts {
   int64_t axis;
@@ -33,12 +31,9 @@ std::optional<int64_t> CutAxis(const Node& node) {
   return axes[0];
 }
 
-// The slices that, with this one, cover their operand exactly.
-std::optional<Parts> FindParts(const Node& slice) {
-  const Value x = slice.operand(0);
-  const std::optional<int64_t> axis = CutAxis(slice);
-  if (!axis || x.uses().size() > kMostSiblings) return std::nullopt;
-  Parts parts{*axis};
+// The slices along `axis`, if they cover `x` exactly.
+std::optional<Parts> FindParts(Value x, int64_t axis) {
+  Parts parts{axis};
   for (const Use use : x.uses()) {
     if (CutAxis(*use.user) == axis) parts.slices.push_back(use.user->result());
   }
@@ -48,17 +43,17 @@ std::optional<Parts> FindParts(const Node& slice) {
   int64_t end = 0;
   for (const Value part : parts.slices) {
     if (begin(part) != end) return std::nullopt;
-    end += part.dim(*axis).size();
+    end += part.dim(axis).size();
   }
-  return x.dim(*axis) == end ? std::optional(parts) : std::nullopt;
+  return x.dim(axis) == end ? std::optional(parts) : std::nullopt;
 }
 
 // See Surroundings::results_meet_again. The GPU drops some reshapes, so they keep nothing apart.
 bool MeetAgain(const Values& results) {
+  const absl::flat_hash_set<Value> later(results.begin() + 1, results.end());
   const auto is_later_result = [&](Value operand) {
     const Node* reshape = operand.DefinedBy(ops::kReshape);
-    return results.IndexOf(operand) > 0 ||
-           (reshape != nullptr && results.IndexOf(reshape->operand(0)) > 0);
+    return later.contains(operand) || (reshape != nullptr && later.contains(reshape->operand(0)));
   };
   const Node* user = OnlyUser(results[0]);
   if (user != nullptr && user->Is(ops::kReshape)) user = OnlyUser(user->result());
@@ -118,6 +113,20 @@ std::optional<Kernel> SelectSplit(const Parts& parts, const Platform& platform) 
   return kernel;
 }
 
+// The kernel that gives the slice together with its siblings. Null if there is none.
+const Kernel* SelectCut(const Node& slice, const Platform& platform, Cuts& cuts) {
+  const std::optional<int64_t> axis = CutAxis(slice);
+  if (!axis) return nullptr;
+  const auto [entry, is_new] = cuts.try_emplace({slice.operand(0), *axis});
+  std::optional<Kernel>& kernel = entry->second;
+  if (const std::optional<Parts> parts =
+          is_new ? FindParts(slice.operand(0), *axis) : std::nullopt) {
+    kernel = SelectUnpack(*parts, platform);
+    if (!kernel) kernel = SelectSplit(*parts, platform);
+  }
+  return kernel ? &*kernel : nullptr;
+}
+
 // A dynamic bound would have to be computed at run time. Most can be written as a negative index,
 // which counts from the end, or as a bit of the end mask.
 Kernel SelectStridedSlice(const Node& slice, Value result, int32_t shrink_mask) {
@@ -167,21 +176,20 @@ std::optional<int32_t> ShrinkMask(const Dims& from, const Dims& to) {
 
 }  // namespace
 
-std::optional<Kernel> SelectSlicing(const Node& node, const Platform& platform) {
+std::optional<Kernel> SelectSlicing(const Node& node, const Platform& platform, Cuts& cuts) {
   const Node* slice = node.Is(ops::kReshape) ? SoleUseOf(node.operand(0), ops::kSlice) : &node;
   if (slice == nullptr || !slice->Is(ops::kSlice)) return std::nullopt;
-  const std::optional<Parts> parts = FindParts(*slice);
-  std::optional<Kernel> unpack = parts ? SelectUnpack(*parts, platform) : std::nullopt;
-  std::optional<Kernel> split = parts && !unpack ? SelectSplit(*parts, platform) : std::nullopt;
+  const Kernel* cut = SelectCut(*slice, platform, cuts);
+  // UNPACK gives the results of the reshapes, and SPLIT those of the slices.
+  if (cut != nullptr && (cut->code == Builtin::UNPACK) == (slice != &node)) return *cut;
   if (slice != &node) {
     const std::optional<int32_t> mask = ShrinkMask(slice->shape(), node.shape());
     const KernelSpec& strided = SpecOf(Builtin::STRIDED_SLICE);
     const bool may_shrink = Covers(Builtin::STRIDED_SLICE, node.result(), platform) &&
                             !Lacks(RuntimeOf(platform.target), strided, when::kShrinksAxes);
-    if (unpack || split || !mask || !may_shrink) return unpack;
+    if (cut != nullptr || !mask || !may_shrink) return std::nullopt;
     return SelectStridedSlice(*slice, node.result(), *mask);
   }
-  if (split) return split;
   if (CodeOf(*KernelFor(node)) == Builtin::STRIDED_SLICE) {
     return SelectStridedSlice(node, node.result(), 0);
   }

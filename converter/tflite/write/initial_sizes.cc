@@ -14,7 +14,7 @@ constexpr int64_t kLargest = 1 << 16;
 
 Dims AllSizes(const Node& node) {
   Dims sizes;
-  for (const Value value : node.operands() + node.results()) sizes = sizes + value.shape();
+  for (const Value value : node.operands() + node.results()) sizes += value.shape();
   return sizes;
 }
 

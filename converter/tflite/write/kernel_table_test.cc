@@ -33,7 +33,7 @@ class StringOutput : public Output {
 List<std::string> BuiltinsFor(const std::string& body) {
   SCOPED_TRACE(body);
   Model model = Parse("graph main { " + body + " }");
-  RunPasses(*model.graphs[0], {"legalize"}, {});
+  RunPasses(*model.graphs[0], {"legalize"}, {.disabled_rules = {"divide-by-root"}});
   StringOutput file;
   Write(model, {}, file);
   const fb::SubGraph& subgraph = *file.model().subgraphs()->Get(0);

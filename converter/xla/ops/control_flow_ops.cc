@@ -30,7 +30,7 @@ Values Loop(Operation& op) {
   const auto body = [&](Graph& graph, const Values& state) {
     return BuildCallee(op, 0, graph, state);
   };
-  return While(op.leaves(), condition, body);
+  return While(op.leaves(), condition, body, &op.shape());
 }
 
 Values Conditional(Operation& op) {

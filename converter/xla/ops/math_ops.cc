@@ -4,6 +4,7 @@
 #include "converter/xla/ops/op_table.h"
 #include "ir/builders/bitwise.h"
 #include "ir/builders/functions.h"
+#include "ir/builders/integer_division.h"
 #include "ir/builders/layers.h"
 #include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
@@ -31,6 +32,22 @@ Value RoundHalfAway(Value x) {
   const Value size = Abs(x);
   const Value whole = Floor(size);
   return Sign(x) * Select(Less(size - whole, Scalar(x, 0.5)), whole, whole + 1);
+}
+
+bool MayDivideByIntegerZero(Value divisor) {
+  const Tensor* known = divisor.constant();
+  return IsInteger(divisor.dtype()) && (known == nullptr || known->values<int64_t>().Contains(0));
+}
+
+// In XLA an integer divided by zero has all bits set, and leaves itself as the remainder.
+Value Quotient(Value a, Value b) {
+  if (!MayDivideByIntegerZero(b)) return a / b;
+  return Select(Equal(b, Scalar(b, 0)), BitwiseNot(Scalar(a, 0)), a / OneInPlaceOf(0, b));
+}
+
+Value Remainder(Value a, Value b) {
+  if (!MayDivideByIntegerZero(b)) return TruncatedMod(a, b);
+  return Select(Equal(b, Scalar(b, 0)), a, TruncatedMod(a, OneInPlaceOf(0, b)));
 }
 
 Value CubeRoot(Value x) { return Sign(x) * Pow(Abs(x), Scalar(x, 1.0 / 3)); }
@@ -105,9 +122,9 @@ List<OpRow> MathOps() {
       Arithmetic("maximum", kMax, kOr),
       Arithmetic("minimum", kMin, kAnd),
       Plain("subtract", kSub),
-      Plain("divide", kDiv),
+      {"divide", 2, Binary(Quotient)},
       Plain("power", kPow),
-      {"remainder", 2, Binary(TruncatedMod)},
+      {"remainder", 2, Binary(Remainder)},
       {"compare", 2, Comparison},
       Plain("select", kSelect),
       {"clamp", 3, [](Operation& op) { return Min(Max(op[1], op[0]), op[2]); }},

@@ -19,6 +19,9 @@ constexpr Condition kLargeInteger{"INT32 $0 of a constant beyond 2^23", [](const
                                            });
                                   }};
 
+constexpr Condition kMayBeZero{"$0 of zero, which gives NaN",
+                               [](const KernelUse& use) { return use.result().dtype == kF32; }};
+constexpr Gap kNanAtZero = {&kMayBeZero, kMayFail, "divide-by-root"};
 // Shading languages promise a sine no more than 11 bits, and those only between -pi and pi.
 constexpr Gap kElevenBits = {&when::kAlways, kMayFail};
 
@@ -252,6 +255,7 @@ Rows Arithmetic() {
           .types = {kF32},
           .spare_types = {{kI8, 2}, {kI16, 3}},
           .releases = {{1, 10}, {2, 5}, {2, 15}},
+          .xnnpack = {.gaps = {kNanAtZero}},
           .micro = {.resolver = "AddRsqrt", .types = {kF32}, .quantized_types = {kI8}},
       },
       {

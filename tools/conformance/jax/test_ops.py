@@ -210,7 +210,11 @@ RAISED = {
         # The GPU shifts SAME padding at an odd size, so the result is cropped apart.
         "SLICE TRANSPOSE_CONV",
     ),
-    "masked softmax": (lambda x: jax.nn.softmax(jnp.where(CAUSAL, x, -1e9)), X, "ADD SOFTMAX"),
+    "masked softmax": (
+        lambda x: jax.nn.softmax(jnp.where(CAUSAL, x, -1e9)),
+        X,
+        "RESHAPE SELECT_V2 SOFTMAX",
+    ),
     "layer norm": (
         layer(nn.LayerNorm()),
         X,

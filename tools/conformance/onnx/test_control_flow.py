@@ -285,14 +285,6 @@ def test_unsupported_ops_of_all_bodies_are_listed_once(tmp_path):
     assert "also" not in message
 
 
-def deep_loops(net, x, depth):
-    if depth == 0:
-        return net.Sin(x)
-    return loop(
-        net, "x1", None, {x: "float[3]"}, lambda b, _, go, y: [go, deep_loops(b, y, depth - 1)]
-    )
-
-
 def carrying(step):
     return lambda net, x: loop(net, 3, None, {x: "float[3]"}, lambda b, _, go, y: step(b, go, y))
 
@@ -337,7 +329,6 @@ MALFORMED = {
     "that its body yields is f32[3]": carrying(lambda b, go, y: [y, y]),
     "rank have to be known": carrying(lambda b, go, y: [go, b.Unsqueeze(y, [0])]),
     '1 unsupported op:\n  Foo at node "b1_Foo0"\n': carrying(lambda b, go, y: [go, b.Foo(y)]),
-    "more nodes than the limit": lambda net, x: deep_loops(net, x, 25),
     "num_scan_inputs is 2": scanning(num_scan_inputs=2),
     "need 1 entries": scanning(num_scan_inputs=1, scan_input_axes=[0, 0]),
     "is a sequence of 1, not a tensor": lambda net, x: net.SequenceConstruct(x),

@@ -48,7 +48,8 @@ def test_case(text, tmp_path):
     run = liteconv("run", source, "--samples", tmp_path / "in.npz", "-o", tmp_path / "out.npz")
     assert run.returncode == 0, run.stderr
     expected = dict(np.load(tmp_path / "out.npz"))
-    model = convert(source, tmp_path, flags)
+    # That also holds the file against the case on hard values and at other sizes.
+    model = convert(source, tmp_path, [*flags, "--verify"])
     model.check(inputs, expected)
     for target in re.findall(r"^// target: (.*)", text, re.M):
         actual = run_on(target, model.path, list(inputs.values()))

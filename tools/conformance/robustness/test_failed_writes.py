@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from conformance.harness import BINARY
+from conformance.robustness.processes import wait_for_file_in
 
 
 @pytest.fixture
@@ -73,8 +74,7 @@ def test_interrupt_in_mid_write(interrupt, flags, folder):
         size=16000,
         wrapper=["env", "--default-signal"],
     )
-    while not any(folder.rglob(".liteconv-*")):
-        assert process.poll() is None, process.communicate()
+    wait_for_file_in(folder, process)
     process.send_signal(interrupt)
     process.communicate()
     assert process.returncode == -interrupt

@@ -370,11 +370,11 @@ def test_malformed_functions(program, edit, words, tmp_path):
     assert words in refusal(tmp_path, PROGRAMS[program], edit)
 
 
-def test_deeply_nested_loops_hit_a_limit(data_flow, tmp_path):
+def test_deeply_nested_loops(style, tmp_path):
     def nest(x, n, depth=24):
         return repeat(n, lambda _, s: nest(s, n, depth - 1), x) if depth else tf.tanh(x)
 
-    assert "nest too deeply" in refusal(tmp_path, nest)
+    assert Case(nest, floats(4, 3), ints(low=1, high=2)).check(tmp_path).ops()["WHILE"] == 24
 
 
 @pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="no published models here")

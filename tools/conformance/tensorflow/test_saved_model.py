@@ -244,3 +244,49 @@ def test_unused_functions_and_variables_are_not_read(tmp_path):
     model.check({"x": np.ones(4, np.float32)}, expected)
     with pytest.raises(RefusedError, match="damaged"):
         convert(source, tmp_path, ["--signature", "other"])
+
+
+def save_with_main_op(folder, assign, *, is_legacy=False):
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        x = tf.compat.v1.placeholder(tf.float32, [2], "x")
+        weight, average = (tf.compat.v1.Variable(each) for each in (1.0, 5.0))
+        y = x * weight
+        session.run(tf.compat.v1.global_variables_initializer())
+        builder = tf.compat.v1.saved_model.Builder(str(folder))
+        signature = tf.compat.v1.saved_model.predict_signature_def({"x": x}, {"y": y})
+        builder.add_meta_graph_and_variables(
+            *(session, ["serve"], {"serving_default": signature}),
+            **{"legacy_init_op" if is_legacy else "main_op": tf.group(assign(weight, average))},
+        )
+        builder.save()
+    return folder
+
+
+@pytest.mark.parametrize("is_legacy", [False, True])
+def test_main_op_runs_as_the_model_loads(is_legacy, tmp_path):
+    saved = save_with_main_op(tmp_path / "saved", lambda a, b: a.assign(b), is_legacy=is_legacy)
+    inputs = {"x": np.ones(2, np.float32)}
+    expected = session_answers(saved, inputs)
+    assert list(expected["y"]) == [5, 5]
+    convert(saved, tmp_path).check(inputs, expected)
+
+
+@pytest.mark.parametrize(
+    "assign", [lambda a, b: a.assign_add(b), lambda a, _: a.assign(tf.random.normal([]))]
+)
+def test_main_op_that_does_more_than_assign_a_constant(assign, tmp_path):
+    with pytest.raises(RefusedError, match="main_op changes this variable"):
+        convert(save_with_main_op(tmp_path / "saved", assign), tmp_path)
+
+
+def test_early_graph_does_not_know_the_rank_of_a_placeholder_without_sizes(tmp_path):
+    with tf.Graph().as_default() as graph:
+        tf.tanh(tf.compat.v1.placeholder(tf.float32, [], "x"), "y")
+    definition = graph.as_graph_def()
+    definition.versions.producer = 21
+    source = tmp_path / "early.pb"
+    source.write_bytes(definition.SerializeToString())
+    with pytest.raises(RefusedError, match="does not say what rank"):
+        convert(source, tmp_path)
+    x = np.ones((2, 3), np.float32)
+    convert(source, tmp_path, ["--shape", "x=2,3"]).check({"x": x}, {"y": np.tanh(x)})

@@ -1,0 +1,133 @@
+#include "passes/rules/rounding.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "ir/ops/elementwise.h"
+#include "ir/ops/leaves.h"
+#include "passes/match.h"
+
+namespace liteconv {
+namespace {
+
+// The relative error of one rounding to f32.
+constexpr double kRounding = 0x1p-24;
+constexpr double kMostErrorOfExact = 0x1p-20;
+constexpr double kMostErrorOfRounded = 0x1p-16;
+constexpr int kMostOpsFollowed = 6;
+
+bool IsPowerOfTwo(double factor) {
+  int exponent = 0;
+  return std::abs(std::frexp(factor, &exponent)) == 0.5;
+}
+
+// Whether a difference from `x` may have more digits than `x` itself. That is so unless `x` comes
+// out of arithmetic that rounds it, or out of whole numbers.
+bool MayBeExact(Value x) {
+  for (int step = 0; step < kMostOpsFollowed; ++step) {
+    const Node& node = x.node();
+    const std::optional<Scaling> scaling = AsScaling(node);
+    if (scaling && AllElements(scaling->factor, IsPowerOfTwo)) {
+      x = scaling->x;
+    } else if (node.op().Has(kMovesData) || node.Is(ops::kClamp) ||
+               (node.Is(ops::kCast) && IsFloat(node.operand(0).dtype()))) {
+      x = node.operand(0);
+    } else {
+      return node.Is(ops::kInput) || node.Is(ops::kSelect);
+    }
+  }
+  return true;
+}
+
+// Separate sums, so that the compiler may use vectors.
+float SumOfSquaredProducts(const float* a, const float* b, int64_t count) {
+  constexpr int64_t kLanes = 8;
+  std::array<float, kLanes> sums{};
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    for (int64_t lane = 0; lane < kLanes; ++lane) {
+      const float product = a[i + lane] * b[i + lane];
+      sums[lane] += product * product;
+    }
+  }
+  for (; i < count; ++i) sums[0] += (a[i] * b[i]) * (a[i] * b[i]);
+  return std::accumulate(sums.begin(), sums.end(), 0.0F);
+}
+
+}  // namespace
+
+double LargestMagnitude(Value constant) {
+  if (constant.constant() == nullptr) return INFINITY;
+  double largest = 0;
+  for (const double element : constant.constant()->Compact().values<double>()) {
+    largest = std::max(largest, std::isnan(element) ? INFINITY : std::abs(element));
+  }
+  return largest;
+}
+
+bool SumKeeps(Value earlier, Value addend) {
+  const double allowed = kMostErrorOfRounded * LargestMagnitude(addend);
+  if (kRounding * LargestMagnitude(earlier) <= allowed / 2) return true;
+  const Tensor a = earlier.constant()->Compact();
+  const Tensor b = addend.constant()->Compact();
+  const Ints sizes = Sizes(BroadcastShapes(a.type().shape, b.type().shape));
+  const List<double> firsts = a.Broadcast(sizes).values<double>();
+  const List<double> seconds = b.Broadcast(sizes).values<double>();
+  for (int64_t i = 0; i < firsts.size(); ++i) {
+    const double kept = static_cast<float>(firsts[i] + seconds[i]) - firsts[i];
+    if (std::abs(kept - seconds[i]) > allowed) return false;
+  }
+  return true;
+}
+
+double GainAfter(Value value) {
+  double gain = 1;
+  for (int step = 0; step < kMostOpsFollowed && value.HasOneUse(); ++step) {
+    const Node& user = *value.uses()[0].user;
+    if (user.result_count() != 1) break;
+    if (const std::optional<Scaling> scaling = AsScaling(user)) {
+      gain *= LargestMagnitude(scaling->factor);
+    } else if (!AsShift(user) && !user.Is(ops::kClamp) && !user.op().Has(kMovesData)) {
+      break;
+    }
+    value = user.result();
+  }
+  return std::max(gain, 1.0);
+}
+
+bool MayCancelLate(double terms, Value x) {
+  return kRounding * terms <= (MayBeExact(x) ? kMostErrorOfExact : kMostErrorOfRounded);
+}
+
+double LargestTerms(const Tensor& weights, const Tensor& addend) {
+  constexpr int64_t kOutputsAtOnce = 64;
+  if (weights.count() == 0) return 0;
+  const List<float> shifts = addend.values<float>();
+  const Ints& sizes = weights.sizes();
+  const int64_t inputs = sizes.back();
+  const int64_t per_output = weights.count() / sizes[0];
+  const int64_t outputs_per_group = sizes[0] / (shifts.size() / inputs);
+  // A view that cannot be sliced as it is would be spelt out for each block.
+  const Tensor whole = weights.Sliced(Ints(sizes.size(), 0), sizes, Ints(sizes.size(), 1));
+  double largest = 0;
+  for (int64_t first = 0; first < sizes[0]; first += kOutputsAtOnce) {
+    const int64_t count = std::min(kOutputsAtOnce, sizes[0] - first);
+    const List<float> block = whole
+                                  .Sliced(Ints(sizes.size(), 0).With(0, first),
+                                          sizes.With(0, count), Ints(sizes.size(), 1))
+                                  .values<float>();
+    for (int64_t output = 0; output < count; ++output) {
+      const float* group = &shifts[(first + output) / outputs_per_group * inputs];
+      double sum = 0;
+      for (int64_t tap = 0; tap < per_output; tap += inputs) {
+        sum += SumOfSquaredProducts(&block[output * per_output + tap], group, inputs);
+      }
+      largest = std::max(largest, std::isnan(sum) ? INFINITY : sum);
+    }
+  }
+  return std::sqrt(largest);
+}
+
+}  // namespace liteconv
