@@ -36,7 +36,9 @@ def run(source_format: str, folder: Path, options: argparse.Namespace) -> Counte
     counts: Counter[str] = Counter()
     with closing(Worker(source_format, folder)) as worker:
         for seed in options.seeds:
-            program = generate(source_format, seed, mode_of(seed, options), options.device)
+            program = generate(
+                source_format, seed, mode_of(seed, options), options.device, hard=options.hard
+            )
             verdict = worker.judge(program)
             counts[verdict.outcome] += 1
             if all(each.dtype.kind == "f" for each in program.inputs):
@@ -56,6 +58,7 @@ def main() -> int:
     parser.add_argument("--seeds", type=parse_seeds, default="0:1000", help="such as 0:500,731")
     parser.add_argument("--quantize", choices=MODES, help="convert in this mode")
     parser.add_argument("--device", choices=DEVICES, help="convert for this runtime, and run there")
+    parser.add_argument("--hard", action="store_true", help="with extreme values and sizes")
     parser.add_argument("--shrink", action="store_true", help="print each fault's smallest graph")
     parser.add_argument("--keep", type=Path, help="a folder for the last graph's files")
     options = parser.parse_args()

@@ -23,6 +23,8 @@ class Dialect:
     channels_first: bool
     dynamic: bool
     control_flow: bool
+    # Values of any magnitude, the ends of integers' ranges, and free sizes of 0 and 1.
+    hard: bool = False
 
 
 class Builder:
@@ -77,6 +79,7 @@ class Builder:
             for each in operands
         ]
         node = Node(op, nodes, attributes, self.random.getrandbits(20))
+        node.is_hard = self.dialect.hard
         track(node, self.samples)
         if node.has_one_result:
             self.values.append(node)
@@ -94,14 +97,32 @@ class Builder:
         low, high = {"b": (0, 2), "u": (0, 9), "i": (-5, 6)}[np.dtype(dtype).kind]
         return np.asarray(self.numbers.integers(low, high, shape), dtype)
 
+    def hardened(self, arrays: list[Array]) -> list[Array]:
+        """In a hard graph, often of another magnitude, far from 0, or with extreme integers."""
+        dtype = arrays[0].dtype
+        if not self.dialect.hard or dtype.kind == "b" or self.chance(0.5):
+            return arrays
+        if dtype != FLOAT:
+            ends = np.iinfo(dtype)
+            extremes = np.array([ends.min, ends.min + 1, ends.max - 1, ends.max], dtype)
+            picked = [self.numbers.choice(extremes, x.shape) for x in arrays]
+            return [np.where(x % 3 == 0, y, x) for x, y in zip(arrays, picked, strict=True)]
+        scale = 10 ** self.random.uniform(-10, 10)
+        mean = self.pick([0, 0, 0, 1e3, -1e5]) * scale
+        return [np.asarray(x * scale + mean, FLOAT) for x in arrays]
+
+    def feed(self, arrays: list[Array]) -> Node:
+        """An input with these values, one for each sample. No step reads it unless it is told to."""
+        require(self.depth == 0)
+        self.inputs.append(Node("input", probes=[Probe(each, each) for each in arrays]))
+        return self.inputs[-1]
+
     def input(self, sizes: Sequence[Sequence[int]], dtype: Any) -> Node:
         """`sizes` has each axis's size in each sample."""
-        # The size of an input is at least 1.
-        require(self.depth == 0 and all(map(all, sizes)))
+        require(self.depth == 0 and (self.dialect.hard or all(map(all, sizes))))
         arrays = [self.array([each[i] for each in sizes], dtype) for i in range(self.samples)]
-        self.inputs.append(Node("input", probes=[Probe(each, each) for each in arrays]))
-        self.values.append(self.inputs[-1])
-        return self.inputs[-1]
+        self.values.append(self.feed(self.hardened(arrays)))
+        return self.values[-1]
 
     def constant(self, value: Array) -> Node:
         node = Node("constant", (), {"value": value}, self.random.getrandbits(20))
@@ -117,7 +138,8 @@ class Builder:
         if len(shape) > 1 and self.chance(0.15):
             return self._view(shape, dtype)
         scale = float(np.prod(shape[:-1])) ** -0.5 if dtype == FLOAT else 1
-        return self.constant(np.asarray(self.array(shape, dtype) * scale, dtype))
+        value = np.asarray(self.array(shape, dtype) * scale, dtype)
+        return self.constant(self.hardened([value])[0])
 
     def _view(self, shape: Sequence[int], dtype: Any) -> Node:
         """Weights that are transposed, reversed or scaled on their way."""
@@ -144,7 +166,8 @@ class Builder:
         if x.dtype != FLOAT or self.chance(0.4):
             return self.weights(*shape, dtype=x.dtype)
         signs = self.numbers.choice(self.pick([[1], [-1], [-1, 1]]), shape)
-        return self.constant(np.asarray(self.numbers.uniform(0.5, 2, shape) * signs, FLOAT))
+        value = np.asarray(self.numbers.uniform(0.5, 2, shape) * signs, FLOAT)
+        return self.constant(self.hardened([value])[0])
 
     def partner(self, x: Node) -> Node:
         """A value of the type of `x` that broadcasts against it."""

@@ -15,6 +15,9 @@ from conformance.random_graphs.program import Call, Node, Probe, Program, evalua
 MOST_ELEMENTS = 4000
 MOST_AXES = 6
 LARGEST_VALUE = 1e4
+LARGEST_HARD_VALUE = 1e25
+# Kernels may take anything below this for 0.
+SMALLEST_VALUE = 1e-36
 ROUNDING = 4e-7
 LARGEST_ERROR = OP_TOLERANCE / 5
 # How many times its error a value has to be away from a jump.
@@ -26,6 +29,13 @@ EXACT_OPS = {
     *("broadcast", "expand_dims", "squeeze", "slice", "take", "take_along_axis", "tile", "pad"),
     *("concatenate", "stack", "split", "max_pool", "where", "prefix", "window", "compress"),
 }
+# Each element of their results is accurate relative to itself.
+RELATIVE_OPS = {
+    *("add", "subtract", "multiply", "divide", "square", "squared_difference", "reciprocal"),
+    *("sqrt", "rsqrt", "exp", "tanh", "erf", "sigmoid", "softplus", "elu", "leaky_relu", "prelu"),
+}
+# Their results scale with their operands, and so do their errors.
+LINEAR_OPS = {"sum", "mean", "cumsum", "matmul", "einsum", *numpy_ops.WINDOW_OPS}
 _NOISE = np.random.default_rng(0).uniform(0.5, 1, MOST_ELEMENTS + 1000).astype(np.float32)
 _NOISE *= np.random.default_rng(1).choice([-ROUNDING, ROUNDING], _NOISE.size)
 
@@ -40,7 +50,7 @@ def require(condition: object) -> None:
 
 
 def _error(probe: Probe) -> float:
-    if probe.clean.dtype.kind != "f":
+    if probe.clean.dtype.kind != "f" or probe.clean is probe.noisy:
         return 0
     return float(abs(probe.clean - probe.noisy).max(initial=0))
 
@@ -62,15 +72,26 @@ def _distances_to_jumps(node: Node, operands: list[Array]) -> Any:
     return np.inf
 
 
+def _noise(node: Node, like: Array, offset: int = 0) -> Array:
+    return np.resize(_NOISE[(node.style + offset) % 1000 :], like.shape)
+
+
+def _scale_of_rounding(node: Node, clean: Array) -> Any:
+    largest = np.abs(clean).max(initial=0)
+    if node.is_hard and node.op in RELATIVE_OPS:
+        return np.abs(clean) + SMALLEST_VALUE / ROUNDING
+    return largest if node.is_hard and node.op in LINEAR_OPS else max(1, largest)
+
+
 def _checked(node: Node, clean: Array, noisy: Array) -> Probe:
     require(clean.size <= MOST_ELEMENTS and clean.ndim <= MOST_AXES)
     low, high = float(clean.min(initial=0)), float(clean.max(initial=0))
-    require(low > -LARGEST_VALUE and high < LARGEST_VALUE)
+    largest = LARGEST_HARD_VALUE if node.is_hard else LARGEST_VALUE
+    require(low > -largest and high < largest)
     if clean.dtype.kind != "f":
         return Probe(clean, clean)
     if node.op not in EXACT_OPS:
-        noise = _NOISE[node.style % 1000 :][: clean.size].reshape(clean.shape)
-        noise = noise * max(1, high, -low)
+        noise = _noise(node, clean) * np.asarray(_scale_of_rounding(node, clean), clean.dtype)
         # Errors that cancel would make the value look exact.
         noisy = np.where(noisy + noise == clean, noisy, noisy + noise)
     probe = Probe(clean, noisy)
@@ -78,11 +99,24 @@ def _checked(node: Node, clean: Array, noisy: Array) -> Probe:
     return probe
 
 
+def _disturbed(node: Node, operands: list[Probe]) -> list[Array]:
+    """Beside a large mean, an op that rounds inside loses more than its result shows."""
+    if not node.is_hard or node.op in EXACT_OPS or node.op in ("add", "subtract"):
+        return [each.noisy for each in operands]
+    return [
+        x * (1 + _noise(node, x, 7 * i + 1)) if x.dtype.kind == "f" else x
+        for i, x in enumerate(each.noisy for each in operands)
+    ]
+
+
 def _apply(node: Node, operands: list[Probe]) -> Any:
     values = [each.clean for each in operands]
     error = sum(map(_error, operands))
     clean = numpy_ops.apply(node, values)
-    noisy = numpy_ops.apply(node, [each.noisy for each in operands]) if error else clean
+    noisy = numpy_ops.apply(node, _disturbed(node, operands)) if error or node.is_hard else clean
+    if node.op == "cast" and values[0].dtype.kind == "f" and clean.dtype.kind in "iu":
+        # A float that does not fit has no defined result.
+        require(np.all(np.abs(values[0]) < np.iinfo(clean.dtype).max / 2))
     if error:
         require(np.all(np.abs(_distances_to_jumps(node, values)) > MARGIN * error))
     if isinstance(clean, tuple):

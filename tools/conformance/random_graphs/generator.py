@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from conformance.random_graphs import (
+    hard_steps,
     image_steps,
     index_steps,
     math_steps,
@@ -123,6 +124,8 @@ def scan(b: Builder, x: Node) -> Node:
 def _steps(b: Builder) -> list[Step]:
     """Each graph leans to some families, so that their ops meet."""
     steps = [step for family in FAMILIES for step in family.STEPS * b.pick([1, 1, 6])]
+    if b.dialect.hard:
+        steps += hard_steps.STEPS * (len(steps) // 40)
     if b.dialect.control_flow and b.depth < 2:
         steps += [branch, loop, scan] * (len(steps) // (12 if b.depth == 0 else 60))
     return steps
@@ -155,22 +158,29 @@ def _choose_outputs(b: Builder, values: list[Node]) -> list[Node]:
 
 
 def generate(
-    source: str, seed: int, quantize: str | None = None, device: str | None = None
+    source: str,
+    seed: int,
+    quantize: str | None = None,
+    device: str | None = None,
+    *,
+    hard: bool = False,
 ) -> Program:
-    choices = random.Random(f"{source} {seed}")
+    choices = random.Random(f"{source} {seed}{' hard' * hard}")
     limits = [["--target", "gpu"], ["--target", "micro"], ["--runtime", choices.choice(RUNTIMES)]]
     flags = choices.choice(limits) if choices.random() < 0.2 else []
     dialect = _choose_dialect(choices, source, [] if device else flags)
     if device:
         flags = ["--target", device]
         dialect = replace(dialect, dynamic=False, control_flow=choices.random() < 0.05)
-    b = Builder(choices, dialect)
+    b = Builder(choices, replace(dialect, hard=hard))
     rank = b.pick([1, 2, 3, 3, 4, 4, 4, 4] + [5, b.pick([6, 7, 8])] * (not flags))
     channels = 1 if b.dialect.channels_first else rank - 1
     sizes = [[size] * b.samples for size in b.picks(b.sizes, rank)]
     for axis in range(rank):
         if b.dialect.dynamic and b.chance(0.1 if axis == channels else 0.5):
             sizes[axis][-1] += b.pick([1, 2, 4, 7])
+            if hard and b.chance(0.5):
+                sizes[axis][-1] = b.pick([0, 1, 1])
         while np.prod([each[-1] for each in sizes[: axis + 1]]) > 600:
             sizes[axis] = [(size + 1) // 2 for size in sizes[axis]]
     x = b.input(sizes, FLOAT if b.chance(0.85) else b.pick(["bool", *b.dialect.integers]))
@@ -182,4 +192,6 @@ def generate(
     if quantize and (quantize.startswith("int") or "micro" not in flags):
         flags += ["--quantize", quantize]
     inputs = [each for each in b.inputs if each in read or each is x]
+    if any(0 in sizes for each in inputs for sizes in each.sizes):
+        flags += ["--allow-empty", "*"]
     return Program(inputs, outputs, flags, device)

@@ -1,6 +1,6 @@
 """Converts a program, and holds the result on LiteRT against the source framework."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from conformance.random_graphs.program import Program
 from conformance.random_graphs.quantized import DivergedError, check_quantized
 from conformance.random_graphs.source import Source
 
-# A graph is "unjudged" if its framework cannot run it or disagrees with NumPy, or if it is
-# quantized and diverges.
+# A graph is "unjudged" if its framework cannot run it, if the framework, NumPy and the conversion
+# all differ, or if it is quantized and diverges.
 OUTCOMES = ("passed", "refused", "failed", "unjudged")
 
 
@@ -56,6 +56,19 @@ def judge(source_format: str, program: Program, folder: Path) -> Verdict:
         source = write(source_format, program, folder)
     except Exception as error:
         return Verdict("unjudged", f"{type(error).__name__}: {error}")
+    verdict = _verdict(program, source, folder)
+    if verdict.outcome != "failed":
+        return verdict
+    try:
+        _require_agreement(program, source)
+    except AssertionError as disagreement:
+        # The framework is the one that loses digits, if the conversion agrees with NumPy.
+        second = _verdict(program, replace(source, expected=outputs_of(program)), folder)
+        return second if second.outcome == "passed" else Verdict("unjudged", str(disagreement))
+    return verdict
+
+
+def _verdict(program: Program, source: Source, folder: Path) -> Verdict:
     try:
         check = check_quantized if "--quantize" in program.flags else _check
         (check_on_device if program.device else check)(program, source, folder)
@@ -64,9 +77,5 @@ def judge(source_format: str, program: Program, folder: Path) -> Verdict:
     except RefusedError as refusal:
         return Verdict("refused", str(refusal).replace(f"{folder}/", ""))
     except (AssertionError, RuntimeError, ValueError) as failure:
-        try:
-            _require_agreement(program, source)
-        except AssertionError as disagreement:
-            return Verdict("unjudged", str(disagreement))
         return Verdict("failed", str(failure))
     return Verdict("passed")

@@ -34,6 +34,8 @@ class Node:
     style: int = 0
     # A Probe, or a tuple of them, for each sample of the inputs.
     probes: list[Any] = field(default_factory=list)
+    # Whether its values may be of any magnitude, so that its rounding is tracked relative to them.
+    is_hard: bool = False
 
     def __getitem__(self, key: str) -> Any:
         return self.attributes[key]

@@ -28,6 +28,15 @@ def test_random_graph(source_format, seed, tmp_path):
     check(source_format, generate(source_format, seed), tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("source_format", "seed"), [(name, seed) for name in SEEDS for seed in range(SEEDS[name] // 2)]
+)
+def test_random_graph_with_hard_values(source_format, seed, tmp_path):
+    program = generate(source_format, seed, hard=True)
+    verdict = judge(source_format, program, tmp_path)
+    assert verdict.outcome != "failed", f"{verdict.message}\n{describe(program)}"
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("seed", range(40))
 def test_quantized_random_graph(seed, mode, tmp_path):
