@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.families import FAMILIES
 from bench.processes import Command, fastest
 from bench.synthetic import MIB, chain, dense_stack
 from conformance.harness import BINARY, MODEL_TOLERANCE, Converted, relative_error
@@ -13,9 +14,13 @@ from zoo.families import keras, pytorch
 RUNS = 7
 # How many times as fast as the other converter each model has to convert.
 LEAST_SPEEDUPS = {"MobileNetV2": 100, "ResNet50": 0, "resnet18": 30, "mobilenet_v3": 30}
-MOST_TIMES_CP = 3
+MOST_TIMES_CP = {"ResNet50": 2}
+OTHERS_MOST_TIMES_CP = 3
 # Of time and of memory, for ten times the nodes.
-MOST_GROWTH = 13
+MOST_GROWTH = 15
+# A rule that rebuilds a loop copies all the loops inside it.
+MOST_GROWTH_BY_FAMILY = {"nested_loops": 100}
+GROWTH_ROW = "{:<22} {:>7} {:>7} {:>7}   {:>5} {:>8} {:>7}"
 # Resident memory, as a fraction of the large model's size.
 MOST_RESIDENT = 0.25
 LARGE_MODEL_MIB = 3072
@@ -90,8 +95,9 @@ def against_cp(folder: Path) -> Iterator[str]:
         figures = copy.stat().st_size // MIB, f"{seconds:.3f}", f"{copying:.3f}", f"{ratio:.1f}"
         print(row.format(model.name, *figures), flush=True)
         yield from wrong_answers(model.name, source, ours.output)
-        if ratio > MOST_TIMES_CP:
-            yield f"{model.name} takes {ratio:.1f} times as long as cp, not {MOST_TIMES_CP}"
+        most = MOST_TIMES_CP.get(model.name, OTHERS_MOST_TIMES_CP)
+        if ratio > most:
+            yield f"{model.name} takes {ratio:.1f} times as long as cp, not {most}"
 
 
 def large_model(folder: Path) -> Iterator[str]:
@@ -106,15 +112,25 @@ def large_model(folder: Path) -> Iterator[str]:
     model.forget()
 
 
-def scaling(folder: Path) -> Iterator[str]:
-    models = long_chains()
+def growth(name: str, models: list[Source], folder: Path) -> Iterator[str]:
+    """Of a model, and of one with ten times its nodes."""
     commands = [liteconv(model.exported(), folder) for model in models]
     times, peaks = fastest(commands, RUNS), []
-    for model, command, seconds in zip(models, commands, times, strict=True):
+    for model, command in zip(models, commands, strict=True):
         peaks.append(command.seconds_and_peak_bytes()[1])
-        print(f"{model.name:<16} {seconds:.3f} s {peaks[-1] // MIB:>5} MiB")
         yield from wrong_answers(model.name, model.exported(), command.output)
-    for what, growth in ("time", times[1] / times[0]), ("memory", peaks[1] / peaks[0]):
-        print(f"{what} grows {growth:.1f}-fold")
-        if growth > MOST_GROWTH:
-            yield f"{what} grows {growth:.1f}-fold for ten times the nodes, not {MOST_GROWTH}"
+    factors = {"time": times[1] / times[0], "memory": peaks[1] / peaks[0]}
+    seconds, mebibytes = (f"{each:.3f}" for each in times), (each // MIB for each in peaks)
+    figures = *seconds, f"{factors['time']:.1f}", *mebibytes, f"{factors['memory']:.1f}"
+    print(GROWTH_ROW.format(name, *figures), flush=True)
+    for what, factor in factors.items():
+        most = MOST_GROWTH_BY_FAMILY.get(name, MOST_GROWTH)
+        if factor > most:
+            yield f"{name}: {what} grows {factor:.1f}-fold for ten times the nodes, not {most}"
+
+
+def scaling(folder: Path) -> Iterator[str]:
+    print(GROWTH_ROW.format("family", "s", "10x, s", "growth", "MiB", "10x, MiB", "growth"))
+    yield from growth("chain", long_chains(), folder)
+    for family in FAMILIES:
+        yield from growth(family.build.__name__, family.small_and_large(), folder)

@@ -63,13 +63,4 @@ TORCH = Environment(
 
 VELA = Environment("vela", pip=["ethos-u-vela==5.2.0"])
 
-ONNX2TF = Environment(
-    "onnx2tf",
-    pip=[
-        "onnx2tf==1.29.24",
-        "onnx_graphsurgeon==0.5.8",
-        "onnxsim==0.4.36",
-        "tensorflow==2.19.0",
-        "tf_keras==2.19.0",
-    ],
-)
+ONNX2TF = Environment("onnx2tf", conda=["python=3.12", "pip"], pip=["onnx2tf==2.6.9"])

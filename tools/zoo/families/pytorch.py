@@ -16,8 +16,6 @@ from zoo.entry import Entry, Exported, Peer, Source, fixed_shapes, size_flags
 from zoo.environments import ONNX2TF, TORCH
 
 EXPORT_SCRIPT = Path(__file__).parents[1] / "torch_export.py"
-# onnx2tf downloads this file unless it is in the working folder.
-ONNX2TF_SAMPLES = "calibration_image_sample_data_20x128x128x3_float32.npy"
 
 
 def prepare_onnx2tf(source: Exported, folder: Path, output: Path) -> list[object]:
@@ -25,9 +23,7 @@ def prepare_onnx2tf(source: Exported, folder: Path, output: Path) -> list[object
     # It overwrites the model that it is given.
     for file in source.folder.glob(source.model.name + "*"):
         shutil.copy(file, folder)
-    np.save(folder / ONNX2TF_SAMPLES, np.full((20, 128, 128, 3), 0.5, np.float32))
-    # -dsm skips its slow accuracy correction. Erf would become an op that LiteRT lacks.
-    flags = ["-osd", "-n", "-dsm", "-rtpo", "Erf"]
+    flags = ["-n"]
     if images := [name for name, x in source.inputs.items() if x.ndim > 2]:
         flags += ["-k", *images]
     if others := [name for name, x in source.inputs.items() if x.ndim <= 2]:
@@ -69,7 +65,7 @@ def convert_with_onnx2tf(source: Exported) -> bytes:
         return with_signature(output / f"{source.model.stem}_float32.tflite", source)
 
 
-PEER = Peer("onnx2tf", convert_with_onnx2tf)
+PEER = Peer("onnx2tf", convert_with_onnx2tf, variant="-2.6.9")
 
 
 def answers(model: Path, inputs: Arrays) -> Arrays:
@@ -166,7 +162,7 @@ ENTRIES = [
     Entry(MINILM.name, MINILM, PEER, flags=fixed_shapes),
     Entry(WHISPER.name, WHISPER, PEER),
     Entry(LLAMA.name, LLAMA, PEER, flags=fixed_shapes),
-    *both_exporters("swin_t", "torchvision", "swin_t", None),
+    *both_exporters("swin_t", "torchvision", "swin_t", 37),
     # onnx2tf changes the layout of these models' outputs, or takes very long.
     *both_exporters("deeplab_v3", "segmentation", "deeplabv3_mobilenet_v3_large", 2, None),
     *both_exporters("ssdlite", "detection", "ssdlite320_mobilenet_v3_large", 1, None),
