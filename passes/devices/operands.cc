@@ -67,7 +67,11 @@ Rewrite ClearIdleLanes(const Node& node) {
 }  // namespace
 
 Value AtRunTime(Value constant, Value computed) {
-  const Value element = Slice(computed, Dims(computed.rank(), 0), Dims(computed.rank(), 1));
+  const Dims none(computed.rank(), 0);
+  // An axis that may be empty has no first element to take.
+  const Dims spare = computed.shape().Map([](Dim size) { return Dim(size.lowest() < 1 ? 1 : 0); });
+  const Value source = spare == none ? computed : Pad(computed, none, spare);
+  const Value element = Slice(source, none, Dims(computed.rank(), 1));
   const Value either = Reshape(Cast(element, DType::kBool), Dims(constant.rank(), 1));
   return Select(either, constant, constant);
 }

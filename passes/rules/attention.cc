@@ -149,17 +149,11 @@ Rewrite DropAttentionGuard(const Node& select) {
   return p;
 }
 
-// Whether a constant mask leaves something of every row along `axis`.
-bool KeepsSomeOfEachRow(Value keeps, int64_t axis, int64_t rank) {
-  return keeps.constant() != nullptr &&
-         SplatOf(Reduce(ops::kAny, ExtendToRank(keeps, rank), {axis}, true)) == 1;
-}
-
 // softmax(select(mask, x, -huge)) -> softmax(x + select(mask, 0, -huge)), which XNNPACK takes.
 Rewrite MaskByAdding(const Node& softmax) {
-  // The first absorbs any logit. The second only outweighs it, so a row that is all masked differs.
+  // A sum with the first loses the logit. Up to the second, the logit is multiplied by 0 before.
   constexpr double kAbsorbing = -1e30;
-  constexpr double kOutweighing = -1e9;
+  constexpr double kMildestMask = -1e9;
   const Node* select = SoleUseOf(softmax.operand(0), ops::kSelect);
   if (select == nullptr) return Decline("the operand is not a selection for it alone");
   const Value mask = select->operand(0);
@@ -170,14 +164,16 @@ Rewrite MaskByAdding(const Node& softmax) {
       (mask.constant() == nullptr && mask.shape() == x.shape())) {
     return Decline("the mask is neither constant nor smaller than the logits");
   }
-  const bool vanishes = *fill <= kAbsorbing ||
-                        (*fill <= kOutweighing && KeepsSomeOfEachRow(kept == 1 ? mask : Not(mask),
-                                                                     softmax[kAxis], x.rank()));
-  if (!vanishes) return Decline("a masked logit would still count");
+  if (*fill > kMildestMask) return Decline("a masked logit would still count");
   if (!IsFiniteWithValues(x, softmax.result())) {
     return Decline("what it masks may be infinite or NaN");
   }
-  return Rebuild(softmax, {x + Rebuild(*select, select->operands().With(kept, Scalar(x, 0)))});
+  const auto choose = [&](double if_kept, double if_masked) {
+    return Rebuild(*select, select->operands()
+                                .With(kept, Scalar(x, if_kept))
+                                .With(3 - kept, Scalar(x, if_masked)));
+  };
+  return Rebuild(softmax, {(*fill <= kAbsorbing ? x : x * choose(1, 0)) + choose(0, *fill)});
 }
 
 }  // namespace
