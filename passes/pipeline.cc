@@ -106,9 +106,9 @@ List<Pass> MakePasses(const PassOptions& options) {
                    ShuffleRules() + for_xnnpack(UnpackingRules() + RowMoveRules())},
       {"legalize",
        SubstituteRules(platform) + ExpansionRules() + TailRules(platform, options.will_quantize) +
-           LoopRules() + PaddingRules() + TypeRules() + RankRules(platform) +
+           LoopRules() + EmptyRules() + PaddingRules() + TypeRules() + RankRules(platform) +
            in_float(for_xnnpack(DepthwiseRules()) + UnitClampRules()) + MirrorPadRules(platform) +
-           EmptyRules() + ReshapeRules() + DeviceRules(platform),
+           ReshapeRules() + DeviceRules(platform),
        Legalize},
 
       {"move-transposes", absorb + move(Direction::kTowardsEnd)},

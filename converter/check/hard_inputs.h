@@ -1,8 +1,8 @@
 // Inputs on which a rewrite that tame numbers cannot fault shows its fault.
 #pragma once
 
-#include <string>
 #include <optional>
+#include <string>
 
 #include "converter/check/reference.h"
 

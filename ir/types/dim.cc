@@ -248,6 +248,13 @@ Dim Dim::Computed(int64_t number) {
 
 bool Dim::is_symbol() const { return Is(*this, Kind::kSymbol); }
 
+bool Dim::depends_on_possibly_zero_input() const {
+  return symbols().Any([](Dim symbol) {
+    const std::string name = ToString(symbol);
+    return name.starts_with('?') && !absl::ascii_isdigit(name[1]);
+  });
+}
+
 int64_t Dim::size() const {
   if (!is_static())
     RefuseFreeSizes({*this}, "needs a fixed size where the model has the dynamic size ", *this);

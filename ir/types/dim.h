@@ -27,6 +27,8 @@ class Dim {
 
   bool is_static() const { return terms_ == nullptr; }
   bool is_symbol() const;
+  // Whether one of its symbols stems from PossiblyZero().
+  bool depends_on_possibly_zero_input() const;
   // Refuses a dynamic dimension.
   int64_t size() const;
   // The symbols that it is an expression of.

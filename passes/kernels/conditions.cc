@@ -130,6 +130,8 @@ constexpr Condition kInt64Result{
 constexpr Condition kToScalar{"$0 to a scalar",
                               [](const KernelUse& use) { return use.result().rank() == 0; }};
 
+constexpr Condition kBranchSizesMayAgree{
+    "$0 whose branches yield the same sizes in one call and different ones in the next"};
 constexpr Condition kGrowingState{"$0 with a state that grows from no rows"};
 constexpr Condition kLargeImage{"$0 of a large image"};
 constexpr Condition kSquaredTranspose{"$0 of a transpose with itself"};

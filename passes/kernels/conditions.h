@@ -82,7 +82,7 @@ extern const Condition kAxisBeyondDispatch, kWeightsBeyondTexture, kDepthwiseBey
     kMatricesBeyondTexture;
 
 // These have no test.
-extern const Condition kGrowingState, kLargeImage, kSquaredTranspose;
+extern const Condition kBranchSizesMayAgree, kGrowingState, kLargeImage, kSquaredTranspose;
 
 }  // namespace when
 }  // namespace liteconv

@@ -23,11 +23,12 @@ List<const Op*> ImageOps() {
 // layer(x) -> slice(layer(pad(x))), which adds a row of zeros only where there is none
 Rewrite FillEmptyOperands(const Node& layer) {
   const bool is_image = ImageOps().Contains(&layer.op());
-  // An image's height and width stay unguarded, or every layer of a vocoder would pay for two
-  // copies.
+  // An image's height and width are only guarded on request, or every layer of a vocoder would pay
+  // for two copies.
   const auto filled_shape = [&](const Dims& shape) {
     return Range(shape.size()).Map([&](int64_t axis) {
-      const bool is_guarded = !is_image || axis == 0 || axis + 1 == shape.size();
+      const bool is_guarded = !is_image || axis == 0 || axis + 1 == shape.size() ||
+                              shape[axis].depends_on_possibly_zero_input();
       return is_guarded ? AtLeastOne(shape[axis]) : shape[axis];
     });
   };

@@ -13,7 +13,7 @@ Rules DepthwiseRules();
 Rules EmptyRules();
 // Ops that have no kernel.
 Rules ExpansionRules();
-// Loops that the runtime would take for something else.
+// Loops and branches that the runtime would take for something else.
 Rules LoopRules();
 // Large mirror pads, whose kernel is slow.
 Rules MirrorPadRules(const Platform& platform);

@@ -1,5 +1,7 @@
 #include "passes/rules/loops.h"
 
+#include "ir/ops/control_flow.h"
+#include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/types/axes.h"
 #include "passes/legalize/legalize.h"
@@ -17,6 +19,32 @@ Rewrite GuardGrowingState(const Node& loop) {
   });
   if (added.AllAre(0)) return Decline("no state changes its number of rows");
   return Rewrite(WithLeadingAxesOnStates(loop, added));
+}
+
+// While both branches yield the same sizes, IF has them write straight into its results. Once the
+// sizes differ it copies instead, but the branches go on writing to the old addresses. One more
+// result, whose size always differs, makes it copy from the first call on.
+Rewrite TellBranchesApart(const Node& branch) {
+  bool may_differ = false;
+  for (int64_t i = 0; i < branch.results().size(); ++i) {
+    const Dims a = branch[kThen]->outputs()[i]->operand(0).shape();
+    const Dims b = branch[kElse]->outputs()[i]->operand(0).shape();
+    for (int64_t axis = 0; axis < a.size(); ++axis) {
+      if (IsLess(a[axis], b[axis]) == true || IsLess(b[axis], a[axis]) == true) {
+        return Decline("its branches never yield the same sizes");
+      }
+    }
+    may_differ = may_differ || a != b;
+  }
+  if (!may_differ) return Decline("its branches always yield the same sizes");
+  const auto with_marker = [&](const Key<Subgraph>& which, int64_t size) {
+    return [&branch, &which, size](Graph& inner) {
+      return Inline(inner, *branch[which], branch.operands().Sub(1)) +
+             Values{Filled(inner, {DType::kI32, {size}}, 0)};
+    };
+  };
+  const Values results = If(branch.operand(0), with_marker(kThen, 1), with_marker(kElse, 2));
+  return Rewrite(results.Sub(0, branch.results().size()));
 }
 
 }  // namespace
@@ -41,6 +69,9 @@ Values WithLeadingAxesOnStates(const Node& loop, const Ints& added) {
   return change(last, Squeeze);
 }
 
-Rules LoopRules() { return {GapRule("guard-growing-state", GuardGrowingState)}; }
+Rules LoopRules() {
+  return {GapRule("guard-growing-state", GuardGrowingState),
+          GapRule("tell-branches-apart", TellBranchesApart)};
+}
 
 }  // namespace liteconv

@@ -169,9 +169,9 @@ Rewrite MaskByAdding(const Node& softmax) {
     return Decline("what it masks may be infinite or NaN");
   }
   const auto choose = [&](double if_kept, double if_masked) {
-    return Rebuild(*select, select->operands()
-                                .With(kept, Scalar(x, if_kept))
-                                .With(3 - kept, Scalar(x, if_masked)));
+    return Rebuild(
+        *select,
+        select->operands().With(kept, Scalar(x, if_kept)).With(3 - kept, Scalar(x, if_masked)));
   };
   return Rebuild(softmax, {(*fill <= kAbsorbing ? x : x * choose(1, 0)) + choose(0, *fill)});
 }

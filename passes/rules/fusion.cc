@@ -297,6 +297,9 @@ Rewrite FusePadIntoMaxPool(const Node& pool) {
   const Node* pad = pool.operand(0).DefinedBy(ops::kPad);
   if (pad == nullptr) return Decline("its input is not padded");
   const Value x = pad->operand(0);
+  if (x.shape().Any(std::mem_fn(&Dim::depends_on_possibly_zero_input))) {
+    return Decline("the padding may be all that a window meets");
+  }
   const std::optional<double> fill = SplatOf(pad->operand(1));
   if (!fill || !(*fill <= Lowest(x.dtype()) || (*fill <= 0 && IsKnownNonNegative(x)))) {
     return Decline("the padding may win a maximum");

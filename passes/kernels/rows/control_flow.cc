@@ -29,6 +29,7 @@ Rows ControlFlow() {
           .name = "IF",
           .ops = {&ops::kIf},
           .releases = {{1, 15}},
+          .cpu = {.gaps = {{&when::kBranchSizesMayAgree, kMiscomputes, "tell-branches-apart"}}},
           .gpu = {.gaps = {{&when::kAlways, kRejects, "branch-as-select", BranchAdvice}}},
           .micro = {.resolver = "AddIf"},
       },

@@ -352,3 +352,32 @@ def test_loop_whose_dynamic_size_turns_out_to_be_one(tmp_path):
     net = Net()
     body = net.body(step, "int64", "bool", "float[?,5]")
     net.check(tmp_path, net.Loop(2, True, net.input(1, 5), body=body))
+
+
+@pytest.mark.parametrize("taken", [TRUE, FALSE])
+def test_branch_sizes_that_agree_only_in_the_first_call(taken, tmp_path):
+    net = Net()
+    x, p = net.input(1, declared=["n"]), net.feed(taken)
+    first = net.Gather(net.input(3), 0)
+    y, same = branch(
+        net,
+        p,
+        lambda b: [b.Concat(x, b.Slice(x, [0], [1]), axis=0), b.Neg(first)],
+        lambda b: [b.Tile(x, [2]), b.Abs(first)],
+        outputs=2,
+    )
+    calls = [{x: net.weights(size)} for size in (5, 1, 40)]
+    net.check_calls(tmp_path, [y, same, net.Tanh(first)], *calls)
+
+
+def test_state_size_that_stays_only_in_the_first_call(tmp_path):
+    net = Net()
+    x, scale = net.input(1, declared=["n"]), net.input(1)
+
+    def step(b, _, go, rows, factor):
+        return [b.Identity(go), b.Slice(b.Mul(rows, factor), [0], [999], [0], [2]), b.Neg(factor)]
+
+    count = net.feed(np.array(2))
+    results = loop(net, count, "", {x: "float[]", scale: "float[1]"}, step, outputs=2)
+    calls = [{x: net.weights(size)} for size in (9, 1, 40)]
+    net.check_calls(tmp_path, [*results, net.Tanh(scale)], *calls)

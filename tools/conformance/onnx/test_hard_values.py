@@ -135,6 +135,16 @@ def test_free_size_that_may_be_zero(name, tmp_path):
                 assert_matches(actual[output], wanted, 1e-5, f"{output} at {length}")
 
 
+@pytest.mark.parametrize("layer", ["Conv", "MaxPool"])
+def test_pad_that_fills_an_empty_image_stays(layer, tmp_path):
+    net = Net()
+    x = net.Relu(net.input(1, 2, 0, 4, declared=[1, 2, "height", 4]))
+    padded = net.Pad(x, [0, 0, 1, 1, 0, 0, 2, 1])
+    weights = [net.weights(2, 2, 3, 3)] if layer == "Conv" else []
+    y = getattr(net, layer)(padded, *weights, kernel_shape=[3, 3])
+    net.check(tmp_path, y, flags=["--allow-empty", "height"])
+
+
 def test_unknown_free_size_is_named(tmp_path):
     net = Net()
     source = net.save(tmp_path, *decoder_step(net)[1])

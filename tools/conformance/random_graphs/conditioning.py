@@ -117,6 +117,9 @@ def _apply(node: Node, operands: list[Probe]) -> Any:
     if node.op == "cast" and values[0].dtype.kind == "f" and clean.dtype.kind in "iu":
         # A float that does not fit has no defined result.
         require(np.all(np.abs(values[0]) < np.iinfo(clean.dtype).max / 2))
+    if node.op == "layer_norm":
+        # The op's definition squares in float32, and some kernels in float64.
+        require(np.isfinite(values[0].var(-1)).all())
     if error:
         require(np.all(np.abs(_distances_to_jumps(node, values)) > MARGIN * error))
     if isinstance(clean, tuple):
