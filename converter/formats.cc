@@ -6,6 +6,7 @@
 #include "converter/tflite/read/reader.h"
 #include "converter/xla/hlo/decode.h"
 #include "converter/xla/import.h"
+#include "converter/xla/stablehlo/decode.h"
 #include "ir/text_form/parser.h"
 
 namespace liteconv {
@@ -42,6 +43,8 @@ Model ImportModel(const Source& source, const ImportOptions& options) {
       return onnx::Import(source, options);
     case Format::kHlo:
       return xla::Import(xla::DecodeHlo(source.content), options);
+    case Format::kStableHlo:
+      return xla::Import(xla::stablehlo::DecodeFile(source.content), options);
     case Format::kTflite:
       break;
   }
@@ -53,14 +56,16 @@ ModelOutline OutlineModel(const Source& source, const ImportOptions& options) {
   if (format == Format::kTextForm || format == Format::kTflite) return {};
   if (format == Format::kOnnx) return onnx::Outline(source);
   if (format == Format::kHlo) return xla::Outline(xla::DecodeHlo(source.content));
+  if (format == Format::kStableHlo) return xla::Outline(xla::stablehlo::DecodeFile(source.content));
   return tensorflow::Outline(source, options);
 }
 
 List<FormatOps> SupportedOps() {
   return {{"tensorflow", tensorflow::SupportedOps()},
           {"onnx", onnx::SupportedOps()},
-          {"hlo", xla::SupportedOps()},
-          {"tflite", tflite::SupportedOps()}};
+          {"hlo", xla::SupportedHloOps()},
+          {"tflite", tflite::SupportedOps()},
+          {"stablehlo", xla::stablehlo::SupportedOps()}};
 }
 
 }  // namespace liteconv

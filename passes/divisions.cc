@@ -6,7 +6,7 @@
 #include "ir/builders/integer_division.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
-#include "passes/devices/bounds.h"
+#include "passes/bounds.h"
 
 namespace liteconv {
 namespace {

@@ -60,9 +60,18 @@ bool IsMetaGraph(std::string_view message) {
   return IsGraphDef(Payload(message, 2)) || !Payload(Payload(message, 1), 2).empty();
 }
 
+// The FlatBuffer that jax.export writes has no identifier. It starts with the small offset of its
+// root table, which no message does, and holds bytecode.
+bool IsJaxExport(std::string_view content) {
+  return content.size() > 4 && content[0] % 4 == 0 &&
+         content.substr(1, 3) == std::string_view("\0\0\0", 3) &&
+         content.find(kMlirMagic) != std::string_view::npos;
+}
+
 // SavedModel and ONNX both start with a version: always 1 for the one, at least 3 for the other.
 std::optional<Format> DetectBinary(std::string_view content) {
   if (content.size() >= 8 && content.substr(4, 4) == "TFL3") return Format::kTflite;
+  if (content.starts_with(kMlirMagic) || IsJaxExport(content)) return Format::kStableHlo;
   const List<WireField> fields = Outline(content);
   if (fields.empty()) return std::nullopt;
   if (fields[0].number == 1 && fields[0].type == WireType::kVarint) {
@@ -103,8 +112,9 @@ std::optional<Format> DetectText(std::string_view text) {
   const std::string_view next = TakeToken(text);
   const bool is_field = next == "{" || next == ":" || next == "<";
   if (word == "graph" && !is_field) return Format::kTextForm;
-  Require(word != "HloModule" && word != "module", "this is HLO or StableHLO as text; from JAX, ",
-          kHowToExportJax);
+  Require(word != "HloModule", "this is HLO as text; from JAX, ", kHowToExportJax);
+  Require(word != "module" && (word != "func" || next != "."),
+          "this is StableHLO as text; make bytecode of it with ", kHowToSerializeStableHlo);
   if (!is_field) return std::nullopt;
   Require(word != "ir_version", "this is an ONNX model as text; save it with onnx.save()");
   if (word == "node" || word == "library" || word == "versions") return Format::kTextGraphDef;
@@ -133,15 +143,13 @@ std::optional<Format> DetectText(std::string_view text) {
   Require(!content.starts_with("\x80\x02\x8a\x0a"), "this is a PyTorch file; ",
           kHowToExportPyTorch);
   Require(!content.starts_with("\x1f\x8b"), "this is a gzip file; unpack it first");
-  Require(!content.starts_with("ML\xefR"), "this is StableHLO bytecode; from JAX, ",
-          kHowToExportJax);
   Require(!content.starts_with("\xff\xfe") && !content.starts_with("\xfe\xff"),
           "this is UTF-16 text; save it as UTF-8");
   Require(
       !content.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") && !IsGraphDef(Payload(content, 2)),
       "this is part of a TensorFlow checkpoint; export a SavedModel or a frozen graph");
-  Refuse("this is not a model that liteconv reads (a TensorFlow GraphDef or SavedModel, ONNX, or ",
-         "XLA HLO), or it is truncated or damaged at its very start");
+  Refuse("this is not a model that liteconv reads (a TensorFlow GraphDef or SavedModel, ONNX, ",
+         "StableHLO or XLA HLO), or it is truncated or damaged at its very start");
 }
 
 Source OpenFile(Files& files, const std::string& path) {

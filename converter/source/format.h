@@ -8,7 +8,16 @@
 
 namespace liteconv {
 
-enum class Format { kGraphDef, kTextGraphDef, kSavedModel, kOnnx, kHlo, kTflite, kTextForm };
+enum class Format {
+  kGraphDef,
+  kTextGraphDef,
+  kSavedModel,
+  kOnnx,
+  kHlo,
+  kTflite,
+  kTextForm,
+  kStableHlo
+};
 
 // A model's file, opened once for all that read it.
 struct Source {
@@ -31,9 +40,15 @@ std::string_view UnwrapHlo(std::string_view content);
 // Without a byte order mark, and with every line ended by a line feed.
 std::string AsPlainText(std::string_view text);
 
+inline constexpr std::string_view kMlirMagic = "ML\xefR";
+
 // How to get a JAX function into a format that liteconv reads.
 inline constexpr std::string_view kHowToExportJax =
-    R"(write jax.jit(f).lower(*args).compiler_ir("hlo").as_serialized_hlo_module_proto() to a )"
-    "file, and convert that";
+    "write jax.export.export(jax.jit(f))(*args).serialize() to a file, and convert that";
+// How to make portable bytecode of a module in MLIR's other forms.
+inline constexpr std::string_view kHowToSerializeStableHlo =
+    R"(python -c "import sys; from jaxlib.mlir.dialects import stablehlo as s; sys.stdout.buffer.write()"
+    R"py(s.serialize_portable_artifact_str(sys.stdin.buffer.read(), s.get_current_version()))" )py"
+    "< FILE > model.mlirbc";
 
 }  // namespace liteconv

@@ -26,15 +26,17 @@ const InputShape* InputShapes::Find(const std::string& input) const {
   return nullptr;
 }
 
-void InputShapes::RequireOnly(const List<std::string>& inputs) const {
+void InputShapes::RequireOnly(const List<std::string>& inputs,
+                              const List<std::string>& sizes) const {
   for (const InputShape& shape : given_) {
     Require(Find(shape.name) == &shape, Code::kOptionMismatch, Option::kShapes,
             " is given twice for ", Quote(shape.name));
-    if (inputs.Contains(shape.name)) continue;
+    if (inputs.Contains(shape.name) || sizes.Contains(shape.name)) continue;
     Refuse(Code::kOptionMismatch, Option::kShapes, " names ", Quote(shape.name),
            ", which is not an input (the inputs are ",
-           inputs.empty() ? "none" : Join(inputs.Map(Quote), ", "), ')',
-           Suggestion(shape.name, inputs));
+           inputs.empty() ? "none" : Join(inputs.Map(Quote), ", "),
+           sizes.empty() ? "" : ", and the free sizes " + Join(sizes.Map(Quote), ", "), ')',
+           Suggestion(shape.name, inputs + sizes));
   }
 }
 

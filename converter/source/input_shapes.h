@@ -15,8 +15,8 @@ class InputShapes {
   explicit InputShapes(List<InputShape> given, List<std::string> allow_empty = {})
       : given_(std::move(given)), allow_empty_(std::move(allow_empty)) {}
 
-  // Refuses a shape for anything but one of `inputs`, and two for the same.
-  void RequireOnly(const List<std::string>& inputs) const;
+  // Refuses a shape for anything but one of `inputs` or of the named `sizes`, and two for the same.
+  void RequireOnly(const List<std::string>& inputs, const List<std::string>& sizes = {}) const;
   bool IsGiven(const std::string& input) const { return Find(input) != nullptr; }
 
   // `declared` is empty if even the rank is unknown. The user may change a fixed batch, but no

@@ -69,31 +69,49 @@ void RunMainOp(SourceModel& model, const proto::MetaGraphDef& meta_graph) {
   }
 }
 
-void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const Cuts& cuts,
+void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const InputTypes& inputs,
                        ImportFailures& failures) {
+  Cuts cuts;
+  for (const auto& input : inputs) cuts.insert(input.first);
   Regions whole(model, outputs, cuts);
   const List<Site> assignments = model.tree.Executed(outputs, cuts).Filter([&](Site site) {
     return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr &&
            !AdvancesUnusedSeed(model.tree, whole, site);
   });
   const List<Guard> guards = assignments.Map([&](Site site) { return whole.GuardOf(site); });
-  List<Endpoint> selectors;
+  if (assignments.empty()) return;
+  List<Endpoint> examined;
   for (const Guard& guard : guards) {
-    for (const Outcome outcome : guard.outcomes) selectors.push_back(outcome.selector);
+    for (const Outcome outcome : guard.outcomes) examined.push_back(outcome.selector);
   }
+  const auto overwrites = [](Site site) { return site.op() == "AssignVariableOp"; };
+  for (const Site site : assignments.Filter(overwrites)) examined += model.tree.Operands(site);
 
-  Regions regions(model, selectors, cuts);
+  Regions regions(model, examined, cuts);
   Graph scratch("conditions");
   ImportFailures ignored;
   Walker walker(model, regions, scratch, ignored);
-  for (const Endpoint cut : cuts) walker.Feed(cut, {});
+  for (const auto& [tensor, type] : inputs) {
+    walker.Feed(tensor, type ? scratch.AddInput(Cat(scratch.inputs().size()), *type) : Value());
+  }
+  // Keras on JAX hands all its statistics to the module, and assigns whatever comes back.
+  const auto writes_back_unchanged = [&](Site site) {
+    if (!overwrites(site)) return false;
+    const auto held = model.tree.Operands(site).Map([&](Endpoint operand) {
+      const Value value = walker.Import(operand);
+      return value ? value.constant() : nullptr;
+    });
+    return !held.Contains(nullptr) && held[0]->IsSameView(*held[1]);
+  };
   const auto is_ruled_out = [&](Outcome outcome) {
     const Value selector = walker.Import(outcome.selector);
     return selector && selector.type() == Type{DType::kBool, {}} &&
            SplatOf(selector) == 1 - outcome.index;
   };
   for (int64_t i = 0; i < assignments.size(); ++i) {
-    if (guards[i].is_impossible || guards[i].outcomes.Any(is_ruled_out)) continue;
+    if (guards[i].is_impossible || guards[i].outcomes.Any(is_ruled_out) ||
+        writes_back_unchanged(assignments[i]))
+      continue;
     failures.AddUnsupported(assignments[i].op(), assignments[i].name(),
                             AdviceOn(assignments[i].op()));
   }

@@ -40,16 +40,18 @@ std::unique_ptr<Graph> ImportGraph(SourceModel& model, const Interface& interfac
   const List<Endpoint> outputs = TensorsOf(interface.outputs);
   Regions regions(model, outputs, cuts);
   Walker walker(model, regions, *graph, failures);
+  InputTypes input_types;
   for (const Port& input : interface.inputs) {
     Value value;
     failures.Attempt([&] { return Subject{input.name}; },
                      [&] { value = graph->AddInput(input.name, InputType(model, input, shapes)); });
     walker.Feed(input.tensor, value);
+    input_types.emplace_back(input.tensor, value ? std::optional(value.type()) : std::nullopt);
   }
   for (const Port& output : interface.outputs) {
     if (const Value value = walker.Import(output.tensor)) graph->AddOutput(output.name, value);
   }
-  RejectAssignments(model, outputs, cuts, failures);
+  RejectAssignments(model, outputs, input_types, failures);
   graph->EraseUnused();
   return graph;
 }

@@ -1,139 +1,88 @@
 #include "converter/xla/import.h"
 
-#include <set>
-
-#include "converter/source/input_shapes.h"
+#include "converter/source/shape_advice.h"
+#include "converter/xla/input_sizes.h"
+#include "converter/xla/ops/grids.h"
 #include "converter/xla/ops/op_table.h"
 #include "converter/xla/walker.h"
-#include "ir/base/limits.h"
-#include "ir/types/axes.h"
 
 namespace liteconv::xla {
 namespace {
 
-// An input or an output: one leaf of an instruction of the entry computation.
-struct Port {
-  std::string name;
-  int64_t position, leaf;
-};
-
-List<std::string> NamesOf(const List<Port>& ports) {
-  return ports.Map([](const Port& port) { return port.name; });
-}
-
-int64_t LeafCount(const Computation& entry, int64_t position) {
-  return entry[position].shape.leaves.size();
-}
-
-// The ports take the names of the function's arguments, unless those do not tell them apart.
-List<Port> Parameters(const Computation& entry) {
-  List<Port> ports;
-  std::set<std::string> distinct;
-  for (const auto& [position, name] : entry.parameters) {
-    for (const int64_t leaf : Range(LeafCount(entry, position))) {
-      ports.push_back({name.empty() ? Cat("arg", ports.size()) : name, position, leaf});
-      distinct.insert(ports.back().name);
-    }
-  }
-  if (std::ssize(distinct) == ports.size()) return ports;
-  for (int64_t i = 0; i < ports.size(); ++i) ports[i].name = Cat("arg", i);
-  return ports;
-}
-
-// Looks into a tuple at the root, so that an output that is left out is not translated.
-List<Port> RootLeaves(const Computation& entry) {
-  const bool is_tuple = entry[entry.root].opcode == "tuple";
-  List<Port> ports;
-  for (const int64_t position : is_tuple ? entry[entry.root].operands : Ints{entry.root}) {
-    for (const int64_t leaf : Range(LeafCount(entry, position))) {
-      ports.push_back({Cat("output_", ports.size()), position, leaf});
-      Require(ports.size() <= limits::kNodes, Code::kOverLimit, "the module has too many results");
-    }
-  }
-  return ports;
-}
-
-// The ports that an option names: the module's own, or any array of the entry computation.
-List<Port> Choose(const Computation& entry, List<Port> own, const List<std::string>& names,
-                  Option option) {
-  if (names.empty()) return own;
-  const std::string listed = Join(NamesOf(own).Map(Quote), ", ");
-  for (int64_t position = 0; position < entry.instructions.size(); ++position) {
-    if (LeafCount(entry, position) == 1) own.push_back({entry[position].name, position, 0});
-  }
-  const List<std::string> known = NamesOf(own);
-  return names.Map([&](const std::string& name) {
-    Require(std::count(names.begin(), names.end(), name) == 1, Code::kOptionMismatch, option,
-            " repeats ", Quote(name));
-    if (!known.Contains(name)) {
-      Refuse(Code::kOptionMismatch, option, " names ", Quote(name), ", which is neither one of ",
-             listed, " nor an array in the entry computation", Suggestion(name, known));
-    }
-    return own[known.IndexOf(name)];
+// A quantized array enters and leaves the graph as its levels.
+LeavesByPosition AddInputs(Graph& graph, const Program& program, const ImportOptions& options) {
+  const Computation& entry = program.entry();
+  const List<Port> inputs = Choose(entry, InputsOf(program), options.inputs, Option::kInputs);
+  const List<DType> dtypes = inputs.Map([&](const Port& input) {
+    return InContext([&] { return Cat("the input ", Quote(input.name)); },
+                     [&] { return ToRealDType(input.TypeIn(entry)); });
   });
-}
-
-LeavesByPosition AddInputs(Graph& graph, const Computation& entry, const List<Port>& inputs,
-                           const List<InputShape>& shapes) {
-  InputShapes(shapes).RequireOnly(NamesOf(inputs));
+  const List<Dims> shapes = InputSizes(program, inputs, options);
   LeavesByPosition given;
-  for (const Port& input : inputs) {
-    const List<ArrayType>& leaves = entry[input.position].shape.leaves;
-    const Type type = InContext([&] { return Cat("the input ", Quote(input.name)); },
-                                [&] { return ToType(leaves[input.leaf]); });
-    for (const InputShape& shape : shapes) {
-      Require(shape.name != input.name || ToDims(shape.sizes) == type.shape, Code::kOptionMismatch,
-              "HLO fixes the input ", Quote(input.name), " at ", type.shape, ", which ",
-              Option::kShapes, " cannot change",
-              Advice("export it again with other example arguments"));
-    }
-    Value& value = given.try_emplace(input.position, leaves.size()).first->second[input.leaf];
+  for (int64_t i = 0; i < inputs.size(); ++i) {
+    const Port& input = inputs[i];
+    const Grid* grid = input.TypeIn(entry).grid.get();
+    Value& value = given.try_emplace(input.position, entry[input.position].shape.leaves.size())
+                       .first->second[input.leaf];
     Require(!value, Code::kOptionMismatch, "two inputs are the same array, ", Quote(input.name));
-    value = graph.AddInput(input.name, type);
+    value = graph.AddInput(input.name, {grid != nullptr ? grid->storage : dtypes[i], shapes[i]});
+    if (grid != nullptr) value = FromLevels(value, *grid);
   }
   return given;
-}
-
-std::unique_ptr<Graph> ImportEntry(const Program& program, const ImportOptions& options) {
-  const Computation& entry = program.entry();
-  const List<Port> outputs = Choose(entry, RootLeaves(entry), options.outputs, Option::kOutputs);
-  Require(!outputs.empty(), "the function returns nothing");
-  auto graph = std::make_unique<Graph>("serving_default");
-  const LeavesByPosition given =
-      AddInputs(*graph, entry, Choose(entry, Parameters(entry), options.inputs, Option::kInputs),
-                options.shapes);
-  ImportFailures failures;
-  const Ints wanted = outputs.Map([](const Port& port) { return port.position; });
-  const List<Values> results = Walker(program, failures).Walk(*graph, entry, given, wanted);
-  failures.RefuseIfAny();
-  for (int64_t i = 0; i < outputs.size(); ++i) {
-    const Value result = results[i][outputs[i].leaf];
-    Require(result.operator bool(), Code::kOptionMismatch, Option::kInputs,
-            " leaves out a part of a tuple that ", Quote(outputs[i].name), " needs");
-    graph->AddOutput(outputs[i].name, result);
-  }
-  graph->EraseUnused();
-  return graph;
 }
 
 }  // namespace
 
 Model Import(const Program& program, const ImportOptions& options) {
+  const Computation& entry = program.entry();
+  const List<Port> outputs = Choose(entry, OutputsOf(program), options.outputs, Option::kOutputs);
+  Require(!outputs.empty(), "the function returns nothing");
   Model model;
-  model.AddSignature(ImportEntry(program, options));
+  Graph& graph = model.AddSignature(std::make_unique<Graph>("serving_default"));
+  const LeavesByPosition given = AddInputs(graph, program, options);
+  Ints wanted = outputs.Map([](const Port& port) { return port.position; });
+  if (options.inputs.empty()) wanted += entry.assertions();
+  ImportFailures failures;
+  const List<Values> results = Walker(program, failures).Walk(graph, entry, given, wanted);
+  AdvisingShapes(model, [&] { failures.RefuseIfAny(); });
+  for (int64_t i = 0; i < outputs.size(); ++i) {
+    const Value result = results[i][outputs[i].leaf];
+    Require(result.operator bool(), Code::kOptionMismatch, Option::kInputs,
+            " leaves out a part of a tuple that ", Quote(outputs[i].name), " needs");
+    const Grid* grid = outputs[i].TypeIn(entry).grid.get();
+    graph.AddOutput(outputs[i].name, grid != nullptr ? ToLevels(result, *grid) : result);
+  }
+  graph.EraseUnused();
   return model;
 }
 
+Values Call(const Program& program, Graph& graph, const Values& arguments) {
+  ImportFailures failures;
+  Values results =
+      Walker(program, failures).Inline(graph, program.entry(), arguments.Map([](Value each) {
+        return Values{each};
+      }));
+  failures.RefuseIfAny();
+  return results;
+}
+
 ModelOutline Outline(const Program& program) {
-  const Computation& entry = program.entry();
-  ModelOutline outline{NamesOf(Parameters(entry)), NamesOf(RootLeaves(entry))};
-  for (const Instruction& instruction : entry.instructions) {
+  ModelOutline outline{NamesOf(InputsOf(program)), NamesOf(OutputsOf(program))};
+  for (const Instruction& instruction : program.entry().instructions) {
     ++outline.ops[instruction.opcode];
     outline.tensors.push_back({instruction.name, instruction.opcode});
   }
   return outline;
 }
 
-List<SupportedOp> SupportedOps() { return OpTable().Supported(); }
+List<SupportedOp> SupportedHloOps() {
+  return OpTable().Supported().Filter(
+      [](const SupportedOp& op) { return OpTable().Find(op.name)->traits.is_in_hlo; });
+}
+
+std::string_view LimitsOf(std::string_view opcode) {
+  const OpRow* row = OpTable().Find(opcode);
+  return row != nullptr ? row->limits : "";
+}
 
 }  // namespace liteconv::xla

@@ -12,7 +12,12 @@ namespace liteconv::xla {
 Model Import(const Program& program, const ImportOptions& options);
 ModelOutline Outline(const Program& program);
 
+// Builds what the program computes of `arguments` into the graph of a model in another format.
+Values Call(const Program& program, Graph& graph, const Values& arguments);
+
 // In alphabetical order.
-List<SupportedOp> SupportedOps();
+List<SupportedOp> SupportedHloOps();
+// The note on which uses of an instruction are refused. May be empty.
+std::string_view LimitsOf(std::string_view opcode);
 
 }  // namespace liteconv::xla

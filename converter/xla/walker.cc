@@ -1,9 +1,14 @@
 #include "converter/xla/walker.h"
 
+#include <algorithm>
+
 #include "absl/cleanup/cleanup.h"
+#include "converter/xla/ops/grids.h"
 #include "converter/xla/ops/op_table.h"
 #include "ir/base/limits.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
+#include "ir/types/axes.h"
 
 namespace liteconv::xla {
 namespace {
@@ -14,8 +19,11 @@ std::string RowName(const Instruction& instruction) {
 }
 
 std::string_view AdviceOn(const std::string& op) {
-  if (op.starts_with("rng")) {
+  if (op.starts_with("rng") || op.starts_with("stablehlo.rng")) {
     return "if this is dropout, export the model with deterministic=True";
+  }
+  if (op.find(" in version ") != std::string::npos) {
+    return "that is newer than this liteconv, so serialize the module for an older StableHLO";
   }
   return "";
 }
@@ -28,28 +36,52 @@ Subject SubjectOf(const Instruction& instruction, const Values& operands) {
               ", ", RowName(instruction), '(', Join(types, ", "), ')')};
 }
 
-void RequireDeclared(const Values& results, const Shape& declared) {
-  Require(results.size() == declared.leaves.size(), "it declares ", declared.leaves.size(),
-          " results, but has ", results.size());
-  for (int64_t i = 0; i < results.size(); ++i) {
-    if (!results[i]) continue;
-    const Type type = ToPartType(declared.leaves[i]);
-    Require(results[i].type() == type, "it declares ", type, ", but yields ", results[i].type());
+bool HasFailedLeaf(const List<Values>& operands) {
+  return operands.Any([](const Values& leaves) { return leaves.Contains(Value()); });
+}
+
+// Refuses a value of another type. A free size that the file declares as fixed becomes so.
+Value AsDeclared(Value value, const ArrayType& declared) {
+  if (!value) return value;
+  const DType dtype = ToDType(declared);
+  const auto fits = [](int64_t size, Dim actual) {
+    return size == kFreeSize || MayEqual(size, actual);
+  };
+  if (value.dtype() != dtype || !std::ranges::equal(declared.sizes, value.shape(), fits)) {
+    const auto spelt = [](int64_t size) { return size == kFreeSize ? "?" : Cat(size); };
+    Refuse("it declares ", dtype, declared.sizes.Map(spelt), ", but yields ", value.type());
   }
+  if (IsStatic(value.shape())) return value;
+  return Reshape(value, Range(value.rank()).Map([&](int64_t axis) -> Dim {
+    return declared.sizes[axis] == kFreeSize ? value.dim(axis) : declared.sizes[axis];
+  }));
+}
+
+Values AsDeclared(const Values& leaves, const Shape& declared) {
+  Require(leaves.size() == declared.leaves.size(), "it declares ", declared.leaves.size(),
+          " results, but has ", leaves.size());
+  return Range(leaves.size()).Map([&](int64_t i) {
+    return AsDeclared(leaves[i], declared.leaves[i]);
+  });
 }
 
 Values Apply(const OpRow& row, Operation& op) {
   const int operands = row.traits.operands;
   Require(operands == kVariadic || operands == op.operands().size(), "it takes ", operands,
           " operands");
+  const List<ArrayType>& declared = op.shape().leaves;
+  const bool computes = !row.traits.only_forwards;
   // A result without elements needs no computing.
-  if (!op.shape().is_tuple && !row.traits.only_forwards && op.type().shape.Contains(0)) {
-    return {Filled(op.graph(), op.type(), 0)};
+  if (computes && !op.shape().is_tuple && declared[0].sizes.Contains(0) &&
+      !declared[0].has_free_size()) {
+    return {Filled(op.graph(), ToPartType(declared[0]), 0)};
   }
   Values results = row.translate(op).values;
   op.RequireAllAttributesRead();
-  RequireDeclared(results, op.shape());
-  return results;
+  for (int64_t i = 0; computes && i < std::min(results.size(), declared.size()); ++i) {
+    if (declared[i].grid) results[i] = OnGrid(op, results[i], *declared[i].grid);
+  }
+  return AsDeclared(results, op.shape());
 }
 
 }  // namespace
@@ -60,22 +92,36 @@ List<Values> Walker::Walk(Graph& graph, const Computation& computation,
   work_ += count;
   List<char> is_needed(count, 0);
   for (const int64_t position : wanted) is_needed[position] = 1;
+  // A cut may run through an idiom.
+  const bool is_cut = std::ranges::any_of(
+      given, [&](const auto& fed) { return computation[fed.first].opcode != "parameter"; });
+  std::map<int64_t, Idiom> idioms;
+  const auto operands_of = [&](int64_t position) -> const Ints& {
+    const auto idiom = idioms.find(position);
+    return idiom != idioms.end() ? idiom->second.operands : computation[position].operands;
+  };
   for (int64_t position = count - 1; position >= 0; --position) {
     if (is_needed[position] == 0 || given.contains(position)) continue;
-    for (const int64_t operand : computation[position].operands) is_needed[operand] = 1;
+    const auto idiom = !is_cut ? FindIdiom(program_, computation, position) : std::nullopt;
+    if (idiom) idioms.emplace(position, *idiom);
+    for (const int64_t operand : operands_of(position)) is_needed[operand] = 1;
   }
   List<Values> values(count);
   for (int64_t position = 0; position < count; ++position) {
     if (is_needed[position] == 0) continue;
-    const Ints& operands = computation[position].operands;
+    const Ints& operands = operands_of(position);
     for (const int64_t operand : operands) work_ += values[operand].size();
     Require(work_ <= limits::kNodes, Code::kOverLimit,
             "with its calls inlined, the module is larger than the limit of ", limits::kNodes,
             " instructions and operands");
-    const auto fed = given.find(position);
-    values[position] = fed != given.end()
-                           ? fed->second
-                           : Translate(graph, computation, position, values.Pick(operands));
+    if (const auto fed = given.find(position); fed != given.end()) {
+      values[position] = fed->second;
+    } else if (const auto idiom = idioms.find(position); idiom != idioms.end()) {
+      values[position] =
+          Translate(graph, computation[position], idiom->second, values.Pick(operands));
+    } else {
+      values[position] = Translate(graph, computation, position, values.Pick(operands));
+    }
     work_ += values[position].size();
   }
   return values.Pick(wanted);
@@ -90,12 +136,11 @@ Values Walker::Inline(Graph& graph, const Computation& computation, const List<V
   LeavesByPosition given;
   for (int64_t i = 0; i < arguments.size(); ++i) {
     const int64_t position = computation.parameters[i].position;
-    RequireDeclared(arguments[i], computation[position].shape);
-    given[position] = arguments[i];
+    given[position] = AsDeclared(arguments[i], computation[position].shape);
   }
   calls_.push_back(&computation);
   const absl::Cleanup leave = [&] { calls_.pop_back(); };
-  return Walk(graph, computation, given, {computation.root})[0];
+  return Walk(graph, computation, given, Ints{computation.root} + computation.assertions())[0];
 }
 
 Values Walker::Translate(Graph& graph, const Computation& computation, int64_t position,
@@ -110,10 +155,21 @@ Values Walker::Translate(Graph& graph, const Computation& computation, int64_t p
   }
   Operation op(program_, computation, position, graph, operands,
                std::bind_front(&Walker::Inline, this));
-  if (!row->traits.only_forwards && op.leaves().Contains(Value())) return results;
+  if (!row->traits.only_forwards && HasFailedLeaf(operands)) return results;
   graph.set_origin(instruction.name);
   failures_.Attempt([&] { return SubjectOf(instruction, op.leaves()); },
                     [&] { results = Apply(*row, op); });
+  return results;
+}
+
+Values Walker::Translate(Graph& graph, const Instruction& last, const Idiom& idiom,
+                         const List<Values>& operands) {
+  Values results(last.shape.leaves.size());
+  if (HasFailedLeaf(operands)) return results;
+  graph.set_origin(last.name);
+  failures_.Attempt(
+      [&] { return SubjectOf(last, operands[0] + operands[1]); },
+      [&] { results = AsDeclared({idiom.build(operands[0][0], operands[1][0])}, last.shape); });
   return results;
 }
 

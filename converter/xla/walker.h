@@ -4,6 +4,7 @@
 #include <map>
 
 #include "converter/source/import_failures.h"
+#include "converter/xla/ops/idioms.h"
 #include "converter/xla/program/program.h"
 #include "ir/graph.h"
 
@@ -23,8 +24,12 @@ class Walker {
   List<Values> Walk(Graph& graph, const Computation& computation, const LeavesByPosition& given,
                     const Ints& wanted);
 
- private:
+  // Returns the leaves of the computation's result.
   Values Inline(Graph& graph, const Computation& computation, const List<Values>& arguments);
+
+ private:
+  Values Translate(Graph& graph, const Instruction& last, const Idiom& idiom,
+                   const List<Values>& operands);
   Values Translate(Graph& graph, const Computation& computation, int64_t position,
                    const List<Values>& operands);
 

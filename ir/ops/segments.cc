@@ -1,5 +1,6 @@
 #include "ir/ops/segments.h"
 
+#include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
@@ -107,6 +108,10 @@ Value ReduceSegments(const Op& op, Value x, Value segments, Dim count) {
                 dtype);
   }
   if (is_extreme) return WideExtremes(op, x, segments, shape);
+  if (&op != &ops::kSegmentSum && dtype == DType::kU32) {
+    // A product has the same bits with a sign as without.
+    return Bitcast(Build(op, {Bitcast(x, DType::kI32), segments}, {kShape(shape)}), dtype);
+  }
   Require(&op == &ops::kSegmentSum, "the runtime cannot multiply segments of ", dtype,
           "; use int32 or float32");
   // A spare first row takes what is dropped.

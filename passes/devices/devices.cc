@@ -1,5 +1,7 @@
 #include "passes/devices/devices.h"
 
+#include <algorithm>
+
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"

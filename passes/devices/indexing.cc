@@ -9,7 +9,7 @@
 #include "ir/ops/reduction.h"
 #include "ir/ops/segments.h"
 #include "ir/types/axes.h"
-#include "passes/devices/bounds.h"
+#include "passes/bounds.h"
 #include "passes/devices/substitutes.h"
 #include "passes/legalize/legalize.h"
 

@@ -14,7 +14,7 @@
 #include "ir/ops/reduction.h"
 #include "ir/ops/sizes.h"
 #include "ir/types/axes.h"
-#include "passes/devices/bounds.h"
+#include "passes/bounds.h"
 #include "passes/legalize/element_types.h"
 
 namespace liteconv {

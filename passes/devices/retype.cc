@@ -6,7 +6,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/reduction.h"
 #include "ir/types/axes.h"
-#include "passes/devices/bounds.h"
+#include "passes/bounds.h"
 #include "passes/devices/substitutes.h"
 #include "passes/kernels/support.h"
 #include "passes/kernels/table.h"

@@ -1,9 +1,11 @@
-// Indices that only count: position ids, and the grids through which exporters read a mask.
+// Indices of which something is known: position ids, the grids through which exporters read a mask,
+// and remainders, which need no guard.
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/types/axes.h"
+#include "passes/bounds.h"
 #include "passes/match.h"
 #include "passes/rules/rules.h"
 
@@ -39,6 +41,36 @@ Rewrite DecideSign(const Node& test) {
     return Decline("it does not compare a position with zero");
   }
   return Filled(test.graph(), test.type(), zero == 0 ? 1 : 0);
+}
+
+// Bounds are doubles, which do not hold every i64.
+bool HasExactBounds(Value value) {
+  return IsInteger(value.dtype()) && ByteWidth(value.dtype()) <= 4;
+}
+
+// x % 50 < 0 -> false
+Rewrite DecideByRange(const Node& test) {
+  if (!HasExactBounds(test.operand(0))) return Decline("it does not compare small integers");
+  const Bounds a = BoundsEvenForNan(test.operand(0));
+  const Bounds b = BoundsEvenForNan(test.operand(1));
+  const double least_gap = test.Is(ops::kLess) ? 1 : 0;
+  const bool always = b.low - a.high >= least_gap;
+  if (!always && b.high - a.low >= least_gap) return Decline("the ranges overlap");
+  return Filled(test.graph(), test.type(), always ? 1 : 0);
+}
+
+// clamp(x % 50, 0, 49) -> x % 50
+Rewrite DropIdleClamp(const Node& clamp) {
+  const Value x = clamp.operand(0);
+  if (!HasExactBounds(x) || x.type() != clamp.type())
+    return Decline("it does not clamp small integers");
+  const Bounds range = BoundsEvenForNan(x);
+  const bool is_idle = clamp.Is(ops::kClamp)
+                           ? range.low >= clamp[kLower] && range.high <= clamp[kUpper]
+                       : clamp.Is(ops::kMax) ? range.low >= BoundsEvenForNan(clamp.operand(1)).high
+                                             : range.high <= BoundsEvenForNan(clamp.operand(1)).low;
+  if (!is_idle) return Decline("the values may lie outside it");
+  return x;
 }
 
 // Whether the elements are 0, 1, 2, ... in order.
@@ -113,6 +145,8 @@ Rewrite GatherFromSplat(const Node& gather) {
 Rules IndexRules() {
   return {
       {"decide-sign", {&ops::kLess, &ops::kLessEqual}, DecideSign},
+      {"decide-by-range", {&ops::kLess, &ops::kLessEqual}, DecideByRange},
+      {"drop-idle-clamp", {&ops::kClamp, &ops::kMax, &ops::kMin}, DropIdleClamp},
       {"gather-from-splat", {&ops::kGather, &ops::kGatherNd}, GatherFromSplat},
       {"gather-prefix", {&ops::kGather}, GatherPrefix},
       {"gather-everything", {&ops::kGatherNd}, GatherEverything},

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.families import FAMILIES
 from bench.processes import Command, fastest
-from bench.synthetic import MIB, chain, dense_stack
+from bench.synthetic import MIB, chain, dense_stack, exported_dense_stack
 from conformance.harness import BINARY, MODEL_TOLERANCE, Converted, relative_error
 from zoo.entry import Exported, Source
 from zoo.families import keras, pytorch
@@ -87,7 +87,7 @@ def against_peers(folder: Path) -> Iterator[str]:
 def against_cp(folder: Path) -> Iterator[str]:
     row = "{:<16} {:>11} {:>11} {:>7} {:>7}"
     print(row.format("model", "output, MiB", "liteconv, s", "cp, s", "ratio"))
-    for model in heavy_models():
+    for model in [*heavy_models(), exported_dense_stack()]:
         source = model.exported()
         ours, copy = liteconv(source, folder), folder / "copy"
         seconds, copying = fastest([ours, Command(["cp", ours.output, copy], copy)], RUNS)

@@ -1,7 +1,8 @@
-"""ONNX models of any size, with the answers that NumPy gives for them."""
+"""Models of any size, with the answers that NumPy gives for them."""
 
 from pathlib import Path
 
+import jax
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -54,6 +55,28 @@ def dense_stack(mebibytes: int) -> Source:
         return {"x": x}, {"y": y}
 
     return Source(f"dense-{mebibytes}MiB", "model.onnx", export)
+
+
+def exported_dense_stack() -> Source:
+    """The file of jax.export for 100 MB of weights, which lie in it unaligned and as [in, out]."""
+
+    def export(path: Path) -> tuple[Arrays, Arrays]:
+        width = 2048
+        random = np.random.default_rng(0)
+        x = random.standard_normal((1, width), np.float32)
+        spread = np.float32((2 / width) ** 0.5)
+        matrices = random.standard_normal((6, width, width), np.float32) * spread
+
+        @jax.jit
+        def layers(x: jax.Array) -> jax.Array:
+            for matrix in matrices:
+                x = jax.nn.relu(x @ matrix)
+            return x
+
+        path.write_bytes(jax.export.export(layers)(x).serialize())
+        return {"x": x}, {"result": np.asarray(layers(x))}
+
+    return Source("dense-jax", "model.jax", export)
 
 
 def chain(count: int) -> Source:

@@ -127,10 +127,11 @@ void ReadSamples(std::string_view input) {
   }));
 }
 
-constexpr std::array<Reader, 7> kReaders = {{
+constexpr std::array<Reader, 8> kReaders = {{
     {"tensorflow", true, ConvertTensorFlow},
     {"onnx", true, ConvertModel},
     {"hlo", true, ConvertModel},
+    {"stablehlo", false, ConvertModel},
     {"checkpoint", false, ReadCheckpoint},
     {"numpy", false, ReadSamples},
     {"tflite", false, InspectAndConvertTflite},

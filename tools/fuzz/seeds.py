@@ -18,7 +18,14 @@ from google.protobuf.message import DecodeError
 
 TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
 MOST_BYTES = 32 << 10
-READERS = {".pb": "tensorflow", ".onnx": "onnx", ".hlo": "hlo", ".tflite": "tflite"}
+READERS = {
+    ".pb": "tensorflow",
+    ".onnx": "onnx",
+    ".hlo": "hlo",
+    ".mlirbc": "stablehlo",
+    ".jax": "stablehlo",
+    ".tflite": "tflite",
+}
 # The tags of fields 1000 and 1001, in which the fuzzer looks for a SavedModel's checkpoint.
 CHECKPOINT = {b"\xc2\x3e": "variables.index", b"\xca\x3e": "variables.data-00000-of-00001"}
 DTYPES = ["bool", "i1", "u2", "i4", "i8", "u8", "f2", "f4", "f8"]

@@ -3,10 +3,10 @@
 namespace liteconv::tensorflow {
 
 const TranslationTable<OpRow>& OpTable() {
-  static const TranslationTable<OpRow> table(ValueOps() + MathOps() + LayerOps() + ResampleOps() +
-                                             ShapeOps() + IndexingOps() + ContractionOps() +
-                                             QuantizationOps() + ControlFlowOps() + ListOps() +
-                                             ScatterOps() + VisionOps() + SignalOps() + BitOps());
+  static const TranslationTable<OpRow> table(
+      ValueOps() + MathOps() + LayerOps() + ResampleOps() + ShapeOps() + IndexingOps() +
+      ContractionOps() + QuantizationOps() + ControlFlowOps() + ListOps() + ScatterOps() +
+      VisionOps() + SignalOps() + BitOps() + ModuleOps());
   return table;
 }
 

@@ -28,6 +28,7 @@ List<OpRow> ScatterOps();
 List<OpRow> VisionOps();
 List<OpRow> SignalOps();
 List<OpRow> BitOps();
+List<OpRow> ModuleOps();
 
 const TranslationTable<OpRow>& OpTable();
 

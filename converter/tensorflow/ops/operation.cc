@@ -112,6 +112,11 @@ List<double> Operation::FloatList(std::string_view name) {
   return value == nullptr ? List<double>() : List<double>::From(value->list().f());
 }
 
+List<std::string> Operation::TextList(std::string_view name) {
+  const Attribute* value = ReadAs(name, Attribute::kList, false);
+  return value == nullptr ? List<std::string>() : List<std::string>::From(value->list().s());
+}
+
 int64_t Operation::Choice(std::string_view name, const List<std::string_view>& choices) {
   const Attribute* value = ReadAs(name, Attribute::kS, false);
   if (value == nullptr) return 0;

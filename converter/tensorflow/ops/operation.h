@@ -52,6 +52,7 @@ class Operation : public AttributeReader<schema::tensorflow::AttrValue> {
   // Empty if absent.
   Ints IntList(std::string_view name);
   List<double> FloatList(std::string_view name);
+  List<std::string> TextList(std::string_view name);
   // The position of the attribute's text in `choices`; the first is the default.
   int64_t Choice(std::string_view name, const List<std::string_view>& choices);
   // Empty unless the attribute declares every size.

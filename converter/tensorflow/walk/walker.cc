@@ -1,13 +1,11 @@
 #include "converter/tensorflow/walk/walker.h"
 
-#include "converter/source/format.h"
 #include "converter/tensorflow/ops/op_table.h"
 #include "ir/ops/sizes.h"
 
 namespace liteconv::tensorflow {
 
 std::string AdviceOn(const std::string& op) {
-  if (op == "XlaCallModule") return Cat("instead of using jax2tf, ", kHowToExportJax);
   if (IsAssignment(op))
     return "variables are frozen, so export the model with training=False and without state";
   if (op.find("Random") != std::string::npos)

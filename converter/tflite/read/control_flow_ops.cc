@@ -1,4 +1,4 @@
-// Branches and loops. Their kernels hand tensors on as they are stored, quantized or not.
+// Branches, loops and calls. Their kernels hand tensors on as they are stored, quantized or not.
 #include "converter/tflite/read/operation.h"
 #include "ir/ops/control_flow.h"
 
@@ -28,8 +28,30 @@ Values Loop(const Operation& op) {
   return While(op.StoredOperands(), condition, body, &op.DeclaredResult());
 }
 
+Values Cases(const Operation& op) {
+  const Ints branches =
+      Numbers(op.RequiredOptions<fb::StablehloCaseOptions>().branch_subgraph_indices());
+  return Case(op.Stored(0), branches.Map([&](int64_t index) -> BranchBuilder {
+    return [&op, index](Graph& graph) {
+      return op.subgraphs()(graph, index, op.StoredOperands().Sub(1));
+    };
+  }));
+}
+
+Values Composite(const Operation& op) {
+  const auto& options = op.RequiredOptions<fb::StableHLOCompositeOptions>();
+  return op.subgraphs()(op.graph(), options.decomposition_subgraph_index(), op.StoredOperands());
+}
+
 }  // namespace
 
-List<OpRow> ControlFlowRows() { return {{Builtin::IF, Branch}, {Builtin::WHILE, Loop}}; }
+List<OpRow> ControlFlowRows() {
+  return {
+      {Builtin::IF, Branch},
+      {Builtin::WHILE, Loop},
+      {Builtin::STABLEHLO_CASE, Cases},
+      {Builtin::STABLEHLO_COMPOSITE, Composite, "replaced by its decomposition"},
+  };
+}
 
 }  // namespace liteconv::tflite

@@ -164,7 +164,8 @@ class GraphReader {
     values_.graph().set_origin(name);
     Try(outputs, {name, Cat("node ", Quote(name), " (", kind, ')')}, [&] {
       RefuseOldHybrid(op);
-      const Operation operation(op, values_, std::bind_front(&GraphReader::Call, this));
+      const Operation operation(reading_.file, op, values_,
+                                std::bind_front(&GraphReader::Call, this));
       const Values results = row->translate(operation).values;
       Require(results.size() == outputs.size(), "it has ", outputs.size(), " results, and not ",
               results.size());

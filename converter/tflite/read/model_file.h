@@ -33,7 +33,7 @@ class ModelFile {
   const fb::Model& model() const { return *model_; }
   // Those of the main subgraph come first.
   List<EntryPoint> EntryPoints() const;
-  // These two take the index that an IF or a WHILE holds.
+  // These two take the index that an op such as IF holds.
   const fb::SubGraph& SubgraphAt(int64_t index) const;
   EntryPoint Callee(int64_t index) const;
   List<MetadataEntry> MetadataEntries() const;

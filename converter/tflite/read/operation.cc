@@ -8,7 +8,8 @@ namespace liteconv::tflite {
 
 const TranslationTable<OpRow>& OpTable() {
   static const TranslationTable<OpRow> table(ArithmeticRows() + LayerRows() + MovementRows() +
-                                             ControlFlowRows() + SearchRows() + LstmRows());
+                                             ControlFlowRows() + SearchRows() + LstmRows() +
+                                             StableHloRows());
   return table;
 }
 

@@ -13,13 +13,16 @@ using SubgraphBuilder = std::function<Values(Graph& graph, int64_t index, const 
 
 class Operation {
  public:
-  Operation(const fb::Operator& op, TensorValues& values, SubgraphBuilder subgraphs)
-      : op_(op),
+  Operation(const ModelFile& file, const fb::Operator& op, TensorValues& values,
+            SubgraphBuilder subgraphs)
+      : file_(file),
+        op_(op),
         values_(values),
         subgraphs_(std::move(subgraphs)),
         inputs_(Numbers(op.inputs())),
         outputs_(Numbers(op.outputs())) {}
 
+  const ModelFile& file() const { return file_; }
   Graph& graph() const { return values_.graph(); }
   const SubgraphBuilder& subgraphs() const { return subgraphs_; }
 
@@ -54,10 +57,18 @@ class Operation {
     }
     return options;
   }
+  // For the newer builtins, whose options have no defaults.
+  template <typename Table>
+  const Table& RequiredOptions() const {
+    const Table* options = op_.builtin_options_2_as<Table>();
+    Require(options != nullptr, Code::kDamagedFile, "it lacks its options");
+    return *options;
+  }
 
  private:
   int64_t TensorAt(int64_t index) const;
 
+  const ModelFile& file_;
   const fb::Operator& op_;
   TensorValues& values_;
   SubgraphBuilder subgraphs_;
@@ -77,6 +88,7 @@ List<OpRow> MovementRows();
 List<OpRow> SearchRows();
 List<OpRow> ControlFlowRows();
 List<OpRow> LstmRows();
+List<OpRow> StableHloRows();
 
 const TranslationTable<OpRow>& OpTable();
 

@@ -127,6 +127,9 @@ class CostsWithCallees {
       return Dearer(Of(branch->then_subgraph_index(), depth),
                     Of(branch->else_subgraph_index(), depth));
     }
+    if (const auto* composite = op.builtin_options_2_as_StableHLOCompositeOptions()) {
+      return Of(composite->decomposition_subgraph_index(), depth);
+    }
     const fb::WhileOptions* loop = op.builtin_options_as_WhileOptions();
     if (loop == nullptr) return {};
     const Costs condition = Of(loop->cond_subgraph_index(), depth);

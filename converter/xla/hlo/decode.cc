@@ -34,7 +34,8 @@ ArrayType DecodeArrayType(const proto::ShapeProto& shape) {
       .dtype = FindDType(element),
       .is_complex = element == proto::C64 || element == proto::C128,
       .sizes = Ints::From(shape.dimensions()),
-      .is_dynamic = !Ints::From(shape.is_dynamic_dimension()).AllAre(0),
+      .is_dynamic = !Ints::From(shape.is_dynamic_dimension()).AllAre(0) ||
+                    Ints::From(shape.dimensions()).Contains(kFreeSize),
       .minor_to_major = Ints::From(shape.layout().minor_to_major()),
   };
   if (!array.dtype) {
@@ -131,13 +132,14 @@ Ints Column(const google::protobuf::RepeatedPtrField<Message>& rows,
 List<Attribute> WindowAttributes(const proto::Window& window) {
   using Axis = proto::WindowDimension;
   const auto& axes = window.dimensions();
+  Ints padding;
+  for (const Axis& axis : axes) padding += {axis.padding_low(), axis.padding_high()};
   return {{"window_dimensions", Column(axes, &Axis::size)},
           {"window_strides", Column(axes, &Axis::stride)},
           {"window_dilations", Column(axes, &Axis::window_dilation)},
           {"window_reversal", Column(axes, &Axis::window_reversal)},
           {"base_dilations", Column(axes, &Axis::base_dilation)},
-          {"padding_low", Column(axes, &Axis::padding_low)},
-          {"padding_high", Column(axes, &Axis::padding_high)}};
+          {"padding", padding}};
 }
 
 List<Attribute> ConvolutionAttributes(const proto::HloInstructionProto& source) {
@@ -214,7 +216,8 @@ List<Attribute> DecodeAttributes(const proto::HloInstructionProto& source, const
   if (opcode == "get-tuple-element") return {{"index", source.tuple_index()}};
   if (opcode == "convolution") return ConvolutionAttributes(source);
   if (opcode == "dot") return DotAttributes(source.dot_dimension_numbers());
-  if (opcode == "reduce-window") return WindowAttributes(source.window());
+  if (opcode == "reduce-window" || opcode == "select-and-scatter")
+    return WindowAttributes(source.window());
   if (opcode == "gather") return GatherAttributes(source);
   if (opcode == "scatter") return ScatterAttributes(source.scatter_dimension_numbers());
   if (opcode == "slice") return SliceAttributes(source);

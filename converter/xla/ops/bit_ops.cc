@@ -1,9 +1,22 @@
 // Instructions on the bits of their operands.
+#include "converter/xla/ops/grids.h"
 #include "converter/xla/ops/op_table.h"
 #include "ir/builders/bitwise.h"
 #include "ir/ops/bits.h"
 
 namespace liteconv::xla {
+namespace {
+
+// The bits of a quantized array are those of its levels.
+Value Reinterpret(Operation& op) {
+  const ArrayType& from = op.operand_shape(0).leaves[0];
+  const ArrayType& to = op.shape().leaves[0];
+  Require(!from.is_complex && !to.is_complex, "complex numbers are not supported here");
+  return Bitcast(from.grid ? ToLevels(op[0], *from.grid) : op[0],
+                 to.grid ? to.grid->storage : op.dtype());
+}
+
+}  // namespace
 
 List<OpRow> BitOps() {
   return {
@@ -16,9 +29,7 @@ List<OpRow> BitOps() {
       {"shift-right-logical", 2, Binary(ShiftRightLogical)},
       {"popcnt", 1, Unary(PopulationCount)},
       {"count-leading-zeros", 1, Unary(CountLeadingZeros)},
-      {"bitcast-convert", 1,
-       [](Operation& op) { return Bitcast(op[0], ToType(op.shape().leaves[0]).dtype); },
-       "not of a complex number or a computed f64"},
+      {"bitcast-convert", 1, Reinterpret, "not of a complex number or a computed f64"},
   };
 }
 

@@ -14,17 +14,16 @@ namespace {
 // The operands and the result may all differ in element type, so this computes in the widest.
 Translation Contraction(Value (*contract)(Operation&, Value, Value)) {
   return [=](Operation& op) {
-    const Type type = op.type();
-    if ((op[0].shape() + op[1].shape()).Contains(0)) {
+    if ((op[0].shape() + op[1].shape()).Contains(0) && !op.shape().leaves[0].has_free_size()) {
       op.IgnoreAllAttributes();
-      return Filled(op.graph(), type, 0);
+      return Filled(op.graph(), {op.dtype(), op.result_shape()}, 0);
     }
-    DType wide = type.dtype;
+    DType wide = op.dtype();
     for (const Value operand : op.leaves()) {
       if (Holds(operand.dtype(), wide)) wide = operand.dtype();
     }
     if (wide == DType::kBool) wide = DType::kI32;
-    return Cast(contract(op, Cast(op[0], wide), Cast(op[1], wide)), type.dtype);
+    return Cast(contract(op, Cast(op[0], wide), Cast(op[1], wide)), op.dtype());
   };
 }
 
@@ -32,6 +31,10 @@ Value Dot(Operation& op, Value lhs, Value rhs) {
   return DotGeneral(
       lhs, {op.IntList("lhs_batch_dimensions"), op.IntList("lhs_contracting_dimensions")}, rhs,
       {op.IntList("rhs_batch_dimensions"), op.IntList("rhs_contracting_dimensions")});
+}
+
+Value MatrixProduct(Operation& /*op*/, Value lhs, Value rhs) {
+  return DotGeneral(lhs, {{}, {lhs.rank() - 1}}, rhs, {{}, {0}});
 }
 
 // Batch groups are feature groups that the input holds along its batch.
@@ -71,7 +74,9 @@ Value Slide(Value x, Value weights, Window window, const Ints& spread) {
 }
 
 Value Convolution(Operation& op, Value lhs, Value rhs) {
-  const XlaWindow window = ReadWindow(op);
+  const Dims taps = rhs.shape().Pick(op.IntList("kernel_spatial_dimensions"));
+  const XlaWindow window =
+      ReadWindow(op, op.Has("window_dimensions") ? op.IntList("window_dimensions") : Sizes(taps));
   const auto order = [&](std::string_view first, std::string_view spatial, std::string_view last) {
     Ints perm = Ints{op.Int(first)} + op.IntList(spatial) + Ints{op.Int(last)};
     Require(IsPermutation(perm) && perm.size() == window.axes.size() + 2,
@@ -108,6 +113,7 @@ Value Convolution(Operation& op, Value lhs, Value rhs) {
 List<OpRow> ContractionOps() {
   return {
       {"dot", 2, Contraction(Dot)},
+      OnlyInStableHlo({"matrix-product", 2, Contraction(MatrixProduct)}),
       {"convolution", 2, Contraction(Convolution), "of floats, with up to three spatial axes"},
   };
 }

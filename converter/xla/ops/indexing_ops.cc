@@ -1,10 +1,12 @@
 // Slices at positions that are only known at run time. XLA moves each slice until it fits.
 #include "converter/xla/ops/op_table.h"
+#include "converter/xla/ops/windows.h"
 #include "ir/ops/control_flow.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 #include "ir/types/axes.h"
 
 namespace liteconv::xla {
@@ -12,12 +14,7 @@ namespace {
 
 // Moves `start` so that a slice of this length fits into an axis of `size`. The result is i32.
 Value Clamped(Value start, Dim size, Dim slice) {
-  const int64_t last = (size - slice).size();
-  Require(IsInteger(start.dtype()), "its indices are not integers");
-  Require(last >= 0 && last <= INT32_MAX, "a slice of ", slice, " does not fit a size of ", size);
-  if (last == 0) return Filled(start.graph(), {DType::kI32, start.shape()}, 0);
-  if (Holds(DType::kI32, start.dtype())) start = Cast(start, DType::kI32);
-  return Cast(Clamp(start, 0, static_cast<double>(last)), DType::kI32);
+  return Cast(MovedToFit(start, size, slice), DType::kI32);
 }
 
 // The position of a slice of `x`, from one scalar per axis.
@@ -29,15 +26,45 @@ Value Position(Value x, const Dims& slice, const Values& starts) {
                 0);
 }
 
-Value SliceAt(Operation& op) {
-  const Dims slice = ToDims(op.IntList("slice_sizes"));
-  if (slice == op[0].shape()) return op[0];
+Value SliceFrom(Value x, const Values& starts, const Dims& slice) {
+  Require(starts.size() == x.rank(), "it needs one index per axis");
+  if (slice == x.shape()) return x;
   // The passes recognise a loop's reading of rows in this form.
-  if (slice == op[0].shape().With(0, 1)) {
-    Require(op.operands().size() == 1 + slice.size(), "it needs one index per axis");
-    return Reshape(RowAt(op[0], Clamped(op[1], op[0].dim(0), 1)), slice);
-  }
-  return DynamicSlice(op[0], Position(op[0], slice, op.leaves().Sub(1)), slice);
+  if (slice == x.shape().With(0, 1))
+    return Reshape(RowAt(x, Clamped(starts[0], x.dim(0), 1)), slice);
+  const Value position = Position(x, slice, starts);
+  if (position.DefinedBy(ops::kDims) != nullptr)
+    return Slice(x, RequireDims(position, "start"), slice);
+  return DynamicSlice(x, position, slice);
+}
+
+Value SliceAt(Operation& op) {
+  return SliceFrom(op[0], op.leaves().Sub(1), op.DimList("slice_sizes"));
+}
+
+// min(max(start, 0), last) -> start
+Value WithoutClamp(Value start, const Dims& last) {
+  const Node* upper = start.DefinedBy(ops::kMin);
+  const Node* lower = upper != nullptr ? upper->operand(0).DefinedBy(ops::kMax) : nullptr;
+  const bool is_clamp =
+      lower != nullptr && SplatOf(lower->operand(1)) == 0 && KnownDims(upper->operand(1)) == last;
+  return is_clamp ? lower->operand(0) : start;
+}
+
+// JAX writes a dynamic slice of free sizes as one from a clamped start to that start plus the
+// sizes.
+Value SliceBetweenOperands(Operation& op) {
+  const Ints strides = op.IntList("strides");
+  const std::optional<Dims> begin = KnownDims(op[1]);
+  const std::optional<Dims> limit = KnownDims(op[2]);
+  if (begin && limit) return SliceUpTo(op[0], *begin, *limit, strides);
+  const Node* sum = op[2].DefinedBy(ops::kAdd);
+  Require(sum != nullptr && sum->operand(0) == op[1] && strides.AllAre(1),
+          "a size that depends on values is not supported");
+  const Dims slice = RequireDims(sum->operand(1), "size");
+  const Dims last =
+      Range(slice.size()).Map([&](int64_t axis) { return op[0].shape()[axis] - slice[axis]; });
+  return SliceFrom(op[0], Elements(WithoutClamp(op[1], last)), slice);
 }
 
 Value UpdateAt(Operation& op) {
@@ -51,14 +78,15 @@ Value UpdateAt(Operation& op) {
 class GatherTranslation {
  public:
   explicit GatherTranslation(Operation& op)
-      : slice_(ToDims(op.IntList("slice_sizes"))),
+      : slice_(op.DimList("slice_sizes")),
         mapped_(op.IntList("start_index_map")),
-        batching_(op.IntList("operand_batching_dims")),
+        batching_(op.IntListIfAny("operand_batching_dims")),
         collapsed_(op.IntList("collapsed_slice_dims")),
         offset_axes_(op.IntList("offset_dims")),
         x_(op[0]) {
     Require(slice_.size() == x_.rank(), "its slice sizes do not fit its operand");
-    ArrangeIndices(op[1], op.Int("index_vector_dim"), op.IntList("start_indices_batching_dims"));
+    ArrangeIndices(op[1], op.Int("index_vector_dim"),
+                   op.IntListIfAny("start_indices_batching_dims"));
     const Ints unbatched = OtherAxes(batching_, x_.rank());
     moving_ = unbatched.Filter(
         [&](int64_t axis) { return mapped_.Contains(axis) && slice_[axis] != x_.dim(axis); });
@@ -71,7 +99,7 @@ class GatherTranslation {
 
   Value Build() const {
     const Dim length = Product(x_.shape().Pick(moving_));
-    Require(length.size() <= INT32_MAX, "it indexes more elements than 32 bits count");
+    Require(length.lowest() <= INT32_MAX, "it indexes more elements than 32 bits count");
     const Value flat =
         Reshape(Transpose(x_, batching_ + before_ + moving_ + after_),
                 x_.shape().Pick(batching_ + before_) + Dims{length} + x_.shape().Pick(after_));
@@ -101,7 +129,7 @@ class GatherTranslation {
     Value offsets = Scalar(first, 0);
     for (const int64_t axis : moving_) {
       const Value start = Reshape(SliceAxis(indices_, -1, mapped_.IndexOf(axis), 1), shape);
-      const auto size = static_cast<double>(x_.dim(axis).size());
+      const Value size = DimScalar(graph, DType::kI32, x_.dim(axis));
       first = first * size + Clamped(start, x_.dim(axis), slice_[axis]);
       offsets = offsets * size;
       if (!spans.Contains(axis)) continue;
@@ -154,6 +182,8 @@ class GatherTranslation {
 List<OpRow> IndexingOps() {
   return {
       {"dynamic-slice", kVariadic, SliceAt},
+      OnlyInStableHlo(
+          {"real-dynamic-slice", 3, SliceBetweenOperands, "its sizes must not depend on values"}),
       {"dynamic-update-slice", kVariadic, UpdateAt},
       {"gather", 2, [](Operation& op) { return GatherTranslation(op).Build(); }},
   };

@@ -1,10 +1,12 @@
 // Element-wise instructions.
+#include <cmath>
 #include <map>
+#include <numbers>
 
+#include "converter/xla/ops/division.h"
 #include "converter/xla/ops/op_table.h"
 #include "ir/builders/bitwise.h"
 #include "ir/builders/functions.h"
-#include "ir/builders/integer_division.h"
 #include "ir/builders/layers.h"
 #include "ir/ops/bits.h"
 #include "ir/ops/elementwise.h"
@@ -34,22 +36,6 @@ Value RoundHalfAway(Value x) {
   return Sign(x) * Select(Less(size - whole, Scalar(x, 0.5)), whole, whole + 1);
 }
 
-bool MayDivideByIntegerZero(Value divisor) {
-  const Tensor* known = divisor.constant();
-  return IsInteger(divisor.dtype()) && (known == nullptr || known->values<int64_t>().Contains(0));
-}
-
-// In XLA an integer divided by zero has all bits set, and leaves itself as the remainder.
-Value Quotient(Value a, Value b) {
-  if (!MayDivideByIntegerZero(b)) return a / b;
-  return Select(Equal(b, Scalar(b, 0)), BitwiseNot(Scalar(a, 0)), a / OneInPlaceOf(0, b));
-}
-
-Value Remainder(Value a, Value b) {
-  if (!MayDivideByIntegerZero(b)) return TruncatedMod(a, b);
-  return Select(Equal(b, Scalar(b, 0)), a, TruncatedMod(a, OneInPlaceOf(0, b)));
-}
-
 Value CubeRoot(Value x) { return Sign(x) * Pow(Abs(x), Scalar(x, 1.0 / 3)); }
 
 // Integers that rank -NaN < -inf < ... < -0 < 0 < ... < inf < NaN.
@@ -69,13 +55,39 @@ Value Comparison(Operation& op) {
   return is_total ? found->second(TotalRank(op[0]), TotalRank(op[1])) : found->second(op[0], op[1]);
 }
 
+// Rounds an f32 to the nearest that lacks its lowest `dropped` bits, with ties to even.
+Value RoundMantissa(Value x, int64_t dropped) {
+  if (dropped <= 0) return x;
+  const Value bits = Bitcast(x, DType::kI32);
+  const double step = std::ldexp(1, static_cast<int>(dropped));
+  const auto kept = [&](Value each) {
+    return ShiftRightArithmetic(each, Scalar(each, static_cast<double>(dropped)));
+  };
+  const Value odd = FloorMod(kept(bits), Scalar(bits, 2));
+  return Select(IsNan(x), x, Bitcast(kept(bits + odd + (step / 2 - 1)) * step, DType::kF32));
+}
+
+// The narrower format has no subnormal numbers.
+Value LimitExponent(Value x, int64_t exponent_bits) {
+  const int bias = (1 << (exponent_bits - 1)) - 1;
+  const Value size = Abs(x);
+  const Value infinity = Select(Less(x, Scalar(x, 0)), Scalar(x, -INFINITY), Scalar(x, INFINITY));
+  return Select(GreaterEqual(size, Scalar(x, std::ldexp(2, bias))), infinity,
+                Select(Less(size, Scalar(x, std::ldexp(2, -bias))), x * 0, x));
+}
+
 Value ReducePrecision(Operation& op) {
   constexpr int kExponentBits = 8;
   constexpr int kMantissaBits = 23;
-  Require(Holds(DType::kF32, op[0].dtype()) && op.Int("exponent_bits") >= kExponentBits &&
-              op.Int("mantissa_bits") >= kMantissaBits,
-          "rounding to fewer bits is not supported");
-  return op[0];
+  const DType dtype = op[0].dtype();
+  const int64_t exponent_bits = op.Int("exponent_bits");
+  const int64_t mantissa_bits = op.Int("mantissa_bits");
+  Require(IsFloat(dtype) && Holds(DType::kF32, dtype), "it is not supported for ", dtype);
+  Require(exponent_bits > 0 && mantissa_bits >= 0, "it leaves no bits");
+  if (exponent_bits >= kExponentBits && mantissa_bits >= kMantissaBits) return op[0];
+  const Value rounded = RoundMantissa(Cast(op[0], DType::kF32), kMantissaBits - mantissa_bits);
+  return Cast(exponent_bits < kExponentBits ? LimitExponent(rounded, exponent_bits) : rounded,
+              dtype);
 }
 
 Value NormalizeBatch(Operation& op) {
@@ -101,6 +113,8 @@ List<OpRow> MathOps() {
       Spelt("exponential-minus-one", Expm1),
       Plain("log", kLog),
       Spelt("log-plus-one", Log1p),
+      OnlyInStableHlo(Spelt("exp2", [](Value x) { return Pow(Scalar(x, 2), x); })),
+      OnlyInStableHlo(Spelt("log2", [](Value x) { return Log(x) * std::numbers::log2e; })),
       Plain("logistic", kLogistic),
       Plain("erf", kErf),
       Plain("sine", kSin),
@@ -123,12 +137,13 @@ List<OpRow> MathOps() {
       Arithmetic("minimum", kMin, kAnd),
       Plain("subtract", kSub),
       {"divide", 2, Binary(Quotient)},
+      OnlyInStableHlo({"fma", 3, [](Operation& op) { return op[0] * op[1] + op[2]; }}),
       Plain("power", kPow),
       {"remainder", 2, Binary(Remainder)},
       {"compare", 2, Comparison},
       Plain("select", kSelect),
       {"clamp", 3, [](Operation& op) { return Min(Max(op[1], op[0]), op[2]); }},
-      {"reduce-precision", 1, ReducePrecision, "only to the bits of f32"},
+      {"reduce-precision", 1, ReducePrecision, "not of f64"},
       {"batch-norm-inference", 5, NormalizeBatch},
   };
 }

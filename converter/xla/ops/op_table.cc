@@ -5,7 +5,7 @@ namespace liteconv::xla {
 const TranslationTable<OpRow>& OpTable() {
   static const TranslationTable<OpRow> table(
       ValueOps() + MathOps() + ShapeOps() + IndexingOps() + ReductionOps() + OrderingOps() +
-      ContractionOps() + ControlFlowOps() + ScatterOps() + SignalOps() + BitOps());
+      ContractionOps() + ControlFlowOps() + ScatterOps() + SignalOps() + BitOps() + SizeOps());
   return table;
 }
 

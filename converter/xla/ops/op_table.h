@@ -17,10 +17,17 @@ struct OpTraits {
   // True for ops that only forward values, such as tuples. Failures pass through them, so later
   // unsupported ops are listed too.
   bool only_forwards;
+  // False for an instruction that only StableHLO has.
+  bool is_in_hlo = true;
 };
 
 using OpRow = TranslationRow<Results(Operation&), OpTraits>;
 using Translation = OpRow::Translation;
+
+inline OpRow OnlyInStableHlo(OpRow row) {
+  row.traits.is_in_hlo = false;
+  return row;
+}
 
 List<OpRow> ValueOps();
 List<OpRow> MathOps();
@@ -33,6 +40,7 @@ List<OpRow> ControlFlowOps();
 List<OpRow> ScatterOps();
 List<OpRow> SignalOps();
 List<OpRow> BitOps();
+List<OpRow> SizeOps();
 
 const TranslationTable<OpRow>& OpTable();
 

@@ -1,5 +1,7 @@
 #include "converter/xla/ops/operation.h"
 
+#include "ir/ops/leaves.h"
+
 namespace liteconv::xla {
 
 Operation::Operation(const Program& program, const Computation& computation, int64_t position,
@@ -11,8 +13,23 @@ Operation::Operation(const Program& program, const Computation& computation, int
       computation_(computation),
       instruction_(computation[position]),
       graph_(graph),
+      all_operands_(operands),
       operands_(operands),
-      inliner_(std::move(inliner)) {}
+      inliner_(std::move(inliner)) {
+  for (const Attribute& attribute : instruction_.attributes) {
+    if (std::holds_alternative<Computed>(attribute.value)) operands_.pop_back();
+  }
+}
+
+Dims Operation::result_shape() {
+  return Has("shape") ? DimList("shape") : ToPartType(shape().leaves[0]).shape;
+}
+
+Dims Operation::DimList(std::string_view name) {
+  if (instruction_.Find<int64_t>(name) != nullptr) return {Int(name)};
+  if (instruction_.Find<Computed>(name) == nullptr) return ToDims(Get<Ints>(name));
+  return RequireDims(all_operands_[Get<Computed>(name).operand][0], name);
+}
 
 Values Operation::leaves() const {
   Values leaves;

@@ -21,13 +21,16 @@ class Operation : public AttributeReader<AttributeValue> {
             const List<Values>& operands, Inliner inliner);
 
   Graph& graph() const { return graph_; }
+  const std::string& opcode() const { return instruction_.opcode; }
 
   // What the instruction declares its result to be.
   const Shape& shape() const { return instruction_.shape; }
-  // The type of the result, or of its first leaf.
-  Type type() const { return ToPartType(shape().leaves[0]); }
+  // The element type and the sizes of the result, or of its first leaf. Free sizes are only known
+  // for an op that has the attribute "shape".
+  DType dtype() const { return ToDType(shape().leaves[0]); }
+  Dims result_shape();
 
-  // The leaves of each operand.
+  // The leaves of each operand, apart from those that hold attributes.
   const List<Values>& operands() const { return operands_; }
   // The leaves of all operands, in one list.
   Values leaves() const;
@@ -40,7 +43,10 @@ class Operation : public AttributeReader<AttributeValue> {
   bool Flag(std::string_view name) { return Int(name) != 0; }
   double Float(std::string_view name) { return Get<double>(name); }
   const std::string& Text(std::string_view name) { return Get<std::string>(name); }
-  const Ints& IntList(std::string_view name) { return Get<Ints>(name); }
+  Dims DimList(std::string_view name);
+  Ints IntList(std::string_view name) { return Sizes(DimList(name)); }
+  // For a list that older versions of the op lack, and that is then empty.
+  Ints IntListIfAny(std::string_view name) { return Has(name) ? IntList(name) : Ints(); }
   const List<Literal>& Literals(std::string_view name) { return Get<List<Literal>>(name); }
 
   int64_t callee_count() const { return instruction_.callees.size(); }
@@ -64,7 +70,8 @@ class Operation : public AttributeReader<AttributeValue> {
   const Computation& computation_;
   const Instruction& instruction_;
   Graph& graph_;
-  const List<Values>& operands_;
+  const List<Values>& all_operands_;
+  List<Values> operands_;
   Inliner inliner_;
 };
 

@@ -5,15 +5,6 @@
 namespace liteconv::xla::pattern {
 namespace {
 
-// Null unless the instruction has such an attribute, and it is a `T`.
-template <typename T>
-const T* FindAttribute(const Instruction& instruction, std::string_view name) {
-  for (const Attribute& attribute : instruction.attributes) {
-    if (attribute.name == name) return std::get_if<T>(&attribute.value);
-  }
-  return nullptr;
-}
-
 bool IsSameNumber(double a, double b) {
   return std::isnan(a) ? std::isnan(b) : a == b && std::signbit(a) == std::signbit(b);
 }
@@ -30,9 +21,14 @@ Pattern Arg(int64_t number) {
 Pattern Number(double value) {
   return [=](const Computation& computation, int64_t position) {
     if (computation[position].opcode != "constant") return false;
-    const auto* literals = FindAttribute<List<Literal>>(computation[position], "value");
-    return literals != nullptr &&
-           IsSameNumber(ToTensor((*literals)[0]).Head(1).values<double>()[0], value);
+    const auto* literals = computation[position].Find<List<Literal>>("value");
+    if (literals == nullptr || literals->size() != 1) return false;
+    const Literal& literal = literals->front();
+    const bool is_one_number =
+        literal.type.dtype && !literal.type.is_complex &&
+        !computation[position].shape.leaves[0].grid &&
+        (literal.type.sizes.AllAre(1) || (literal.is_splat && !literal.type.sizes.Contains(0)));
+    return is_one_number && IsSameNumber(ToTensor(literal).Head(1).values<double>()[0], value);
   };
 }
 
@@ -60,7 +56,7 @@ Pattern Apply(std::string_view opcode, List<Pattern> operands) {
 Pattern Compare(std::string_view direction, const Pattern& lhs, const Pattern& rhs) {
   return [direction, compares = Apply("compare", {lhs, rhs})](const Computation& computation,
                                                               int64_t position) {
-    const auto* found = FindAttribute<std::string>(computation[position], "comparison_direction");
+    const auto* found = computation[position].Find<std::string>("comparison_direction");
     return found != nullptr && *found == direction && compares(computation, position);
   };
 }

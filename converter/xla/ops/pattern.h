@@ -18,7 +18,7 @@ using Pattern = std::function<bool(const Computation&, int64_t position)>;
 
 // The computation's parameter with this number.
 Pattern Arg(int64_t number);
-// A constant. NaN matches any NaN, but 0 does not match -0.
+// A constant whose elements are all this. NaN matches any NaN, but 0 does not match -0.
 Pattern Number(double value);
 // Matches anything, and stores its position.
 Pattern Capture(int64_t& position);

@@ -1,6 +1,10 @@
 // Scatter. XLA drops every window of updates that does not fit wholly into the operand.
+#include <algorithm>
+
+#include "converter/xla/ops/grids.h"
 #include "converter/xla/ops/op_table.h"
 #include "converter/xla/ops/pattern.h"
+#include "converter/xla/ops/windows.h"
 #include "ir/builders/functions.h"
 #include "ir/builders/scatter.h"
 #include "ir/ops/elementwise.h"
@@ -36,6 +40,7 @@ class ScatterTranslation {
   explicit ScatterTranslation(Operation& op) : x_(op[0]), starts_(op[0].rank()) {
     const bool subtracts = Yields(op.callee(), Apply("subtract", {Arg(0), Arg(1)}));
     combiner_ = subtracts ? Combiner::kAdd : Recognise(op.callee(), x_.dtype());
+    if (combiner_ == Combiner::kAdd || combiner_ == Combiner::kMul) RefuseQuantized(op);
     ArrangeUpdates(op, subtracts ? -op[2] : op[2]);
     FindStarts(op, op[1]);
   }
@@ -45,10 +50,10 @@ class ScatterTranslation {
  private:
   // Brings the updates into the shape [batch..., one window axis for each axis of the operand].
   void ArrangeUpdates(Operation& op, Value updates) {
-    const Ints& window_axes = op.IntList("update_window_dims");
+    const Ints window_axes = op.IntList("update_window_dims");
     const Ints batch_axes = OtherAxes(window_axes, updates.rank());
     const Ints spanned = OtherAxes(
-        op.IntList("inserted_window_dims") + op.IntList("input_batching_dims"), x_.rank());
+        op.IntList("inserted_window_dims") + op.IntListIfAny("input_batching_dims"), x_.rank());
     Require(spanned.size() == window_axes.size(), "its window does not fit its operand");
     batch_ = updates.shape().Pick(batch_axes);
     window_.assign(x_.rank(), 1);
@@ -60,22 +65,22 @@ class ScatterTranslation {
     Graph& graph = x_.graph();
     const int64_t vector_axis = op.Int("index_vector_dim");
     if (vector_axis == indices.rank()) indices = Unsqueeze(indices, {vector_axis});
-    const Ints& mapped = op.IntList("scatter_dims_to_operand_dims");
+    const Ints mapped = op.IntList("scatter_dims_to_operand_dims");
     Require(IsInteger(indices.dtype()) &&
-                indices.shape() == batch_.Inserting(vector_axis, mapped.size()),
+                std::ranges::equal(indices.shape(), batch_.Inserting(vector_axis, mapped.size()),
+                                   MayEqual),
             "its indices do not fit its updates");
     if (Holds(kI32, indices.dtype())) indices = Cast(indices, kI32);
     for (int64_t i = 0; i < mapped.size(); ++i) {
       const Value start = Reshape(SliceAxis(indices, vector_axis, i, 1), batch_);
-      const int64_t last = (x_.shape()[mapped[i]] - window_[mapped[i]]).size();
-      Require(last >= 0, "its window does not fit its operand");
-      const Value inside = Clamp(start, 0, static_cast<double>(last));
+      const Dim size = x_.shape()[mapped[i]];
+      const Value inside = MovedToFit(start, size, window_[mapped[i]]);
       fits_ = fits_ ? And(fits_, Equal(inside, start)) : Equal(inside, start);
-      if (last > 0) starts_[mapped[i]] = Cast(inside, kI32);
+      if (size != window_[mapped[i]]) starts_[mapped[i]] = Cast(inside, kI32);
     }
     if (fits_ && SplatOf(fits_) == 1) fits_ = {};
-    const Ints& batching = op.IntList("input_batching_dims");
-    const Ints& paired = op.IntList("scatter_indices_batching_dims");
+    const Ints batching = op.IntListIfAny("input_batching_dims");
+    const Ints paired = op.IntListIfAny("scatter_indices_batching_dims");
     for (int64_t i = 0; i < batching.size(); ++i) {
       const int64_t axis = paired[i] > vector_axis ? paired[i] - 1 : paired[i];
       starts_[batching[i]] = Iota(graph, kI32, batch_[axis], axis, batch_.size());

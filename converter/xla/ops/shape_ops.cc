@@ -9,8 +9,8 @@ namespace {
 
 // `dimensions` says where each of the operand's axes goes, in any order.
 Value BroadcastInDim(Operation& op) {
-  const Ints& targets = op.IntList("dimensions");
-  const Dims shape = op.type().shape;
+  const Ints targets = op.IntList("dimensions");
+  const Dims shape = op.result_shape();
   Require(targets.size() == op[0].rank(), "its dimensions do not fit its operand");
   const Ints order = Sorted(targets).Map([&](int64_t axis) { return targets.IndexOf(axis); });
   return Broadcast(Unsqueeze(Transpose(op[0], order), OtherAxes(targets, shape.size())), shape);
@@ -20,24 +20,18 @@ Value BroadcastInDim(Operation& op) {
 Value Bitcast(Operation& op) {
   const Ints order = StorageOrder(op.shape().leaves[0]);
   const Value stored = Transpose(op[0], StorageOrder(op.operand_shape(0).leaves[0]));
-  return Transpose(Reshape(stored, op.type().shape.Pick(order)), Inverse(order));
+  return Transpose(Reshape(stored, op.result_shape().Pick(order)), Inverse(order));
 }
 
 Value StridedSlice(Operation& op) {
-  const Dims begin = ToDims(op.IntList("start_indices"));
-  const Dims limit = ToDims(op.IntList("limit_indices"));
-  const Ints& strides = op.IntList("strides");
-  const Dims shape = Range(strides.size()).Map([&](int64_t axis) {
-    Require(strides[axis] > 0, "a stride is not positive");
-    return CeilDiv(limit[axis] - begin[axis], strides[axis]);
-  });
-  return Slice(op[0], begin, shape, strides);
+  return SliceUpTo(op[0], op.DimList("start_indices"), op.DimList("limit_indices"),
+                   op.IntList("strides"));
 }
 
 Value Padding(Operation& op) {
-  const Ints spread = op.IntList("interior_padding").Map([](Dim gap) { return (gap + 1).size(); });
-  return SpreadAndPad(op[0], spread, ToDims(op.IntList("edge_padding_low")),
-                      ToDims(op.IntList("edge_padding_high")), op[1]);
+  const Ints spread = op.DimList("interior_padding").Map([](Dim gap) { return (gap + 1).size(); });
+  return SpreadAndPad(op[0], spread, op.DimList("edge_padding_low"),
+                      op.DimList("edge_padding_high"), op[1]);
 }
 
 }  // namespace
@@ -45,7 +39,11 @@ Value Padding(Operation& op) {
 List<OpRow> ShapeOps() {
   return {
       {"broadcast", 1, BroadcastInDim},
-      {"reshape", 1, [](Operation& op) { return Reshape(op[0], op.type().shape); }},
+      OnlyInStableHlo({"broadcast-leading", 1,
+                       [](Operation& op) {
+                         return Broadcast(op[0], op.DimList("broadcast_sizes") + op[0].shape());
+                       }}),
+      {"reshape", 1, [](Operation& op) { return Reshape(op[0], op.result_shape()); }},
       {"bitcast", 1, Bitcast, "not to another element type"},
       {"transpose", 1, [](Operation& op) { return Transpose(op[0], op.IntList("dimensions")); }},
       {"reverse", 1, [](Operation& op) { return Reverse(op[0], op.IntList("dimensions")); }},

@@ -21,13 +21,13 @@ Value Fft(Operation& op) {
   // In the order in which XLA numbers them: FFT, IFFT, RFFT and IRFFT.
   const List<Transform> transforms = {Transform::kForward, Transform::kInverse, Transform::kToHalf,
                                       Transform::kFromHalf};
-  const Ints& lengths = op.IntList("fft_length");
+  const Ints lengths = op.IntList("fft_length");
   return Result(
       op, Fourier(transforms[op.Int("fft_type")], Operand(op), Range(-lengths.size(), 0), lengths));
 }
 
 Value Convert(Operation& op) {
-  const DType dtype = op.type().dtype;
+  const DType dtype = op.dtype();
   const Complex z = Operand(op);
   Require(dtype != DType::kBool || !z.imaginary, "complex numbers cannot be converted to pred");
   return Result(op, z.Map([&](Value part) { return Cast(part, dtype); }));

@@ -23,9 +23,9 @@ Values Constants(Operation& op) {
 }
 
 Value Counter(Operation& op) {
-  const Type type = op.type();
+  const Dims shape = op.result_shape();
   const int64_t axis = op.IntList("dimensions")[0];
-  return Broadcast(Iota(op.graph(), type.dtype, type.shape[axis], axis, type.rank()), type.shape);
+  return Broadcast(Iota(op.graph(), op.dtype(), shape[axis], axis, shape.size()), shape);
 }
 
 Values TupleElement(Operation& op) {

@@ -11,8 +11,16 @@
 
 namespace liteconv::xla {
 
+// The custom call by which JAX states a condition on free sizes.
+inline constexpr std::string_view kShapeAssertion = "shape_assertion";
+
+// An attribute that depends on free sizes, and that one of the last operands therefore holds.
+struct Computed {
+  int64_t operand;
+};
+
 // A flag is the integer 0 or 1. A constant has one literal for each leaf of its shape.
-using AttributeValue = std::variant<int64_t, double, std::string, Ints, List<Literal>>;
+using AttributeValue = std::variant<int64_t, double, std::string, Ints, List<Literal>, Computed>;
 
 struct Attribute {
   std::string_view name;
@@ -33,6 +41,15 @@ struct Instruction {
   List<Attribute> attributes;
   // The ids of the computations that it calls.
   Ints callees;
+
+  // Null unless it has such an attribute, and that is a `T`.
+  template <typename T>
+  const T* Find(std::string_view attribute) const {
+    for (const Attribute& each : attributes) {
+      if (each.name == attribute) return std::get_if<T>(&each.value);
+    }
+    return nullptr;
+  }
 };
 
 struct Parameter {
@@ -40,6 +57,8 @@ struct Parameter {
   int64_t position;
   // The name of the function's argument, with its path in a pytree. May be empty.
   std::string name;
+  // For an argument by which JAX passes a free size, the user's name for that size.
+  std::string size_name;
 };
 
 struct Computation {
@@ -50,12 +69,16 @@ struct Computation {
   int64_t root = 0;
 
   const Instruction& operator[](int64_t position) const { return instructions[position]; }
+  // The positions of its shape assertions.
+  Ints assertions() const;
 };
 
 struct Program {
   // By id.
   std::map<int64_t, Computation> computations;
   int64_t entry_id = 0;
+  // The paths of the entry's results in their pytree. May be empty.
+  List<std::string> result_names;
 
   // Refuses an id that no computation has.
   const Computation& Find(int64_t id) const;

@@ -5,7 +5,13 @@ import textwrap
 from conformance.harness import ROOT, liteconv
 
 PAGE = ROOT / "docs" / "ops.md"
-TITLES = {"tensorflow": "TensorFlow", "onnx": "ONNX", "hlo": "JAX (HLO)", "tflite": ".tflite"}
+TITLES = {
+    "tensorflow": "TensorFlow",
+    "onnx": "ONNX",
+    "hlo": "HLO",
+    "tflite": ".tflite",
+    "stablehlo": "StableHLO",
+}
 INTRODUCTION = """\
 # Supported ops
 

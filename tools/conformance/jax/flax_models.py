@@ -13,18 +13,18 @@ from conformance.jax.cases import Function, normal
 VOCABULARY = 100
 
 
-def conv_layers(x: Any, width: int) -> Any:
+def conv_layers(x: Any, width: int, to_rows: Function = lambda x: x.reshape(len(x), -1)) -> Any:
     x = nn.relu(nn.GroupNorm(4)(nn.Conv(width, (3, 3), strides=2)(x)))
     x = nn.max_pool(x, (3, 3), (2, 2), "SAME")
     y = nn.relu6(nn.Conv(width, (3, 3), feature_group_count=width)(x))
     x = x + nn.GroupNorm(4)(nn.Conv(width, (1, 1))(y))
     x = nn.avg_pool(nn.silu(nn.Conv(2 * width, (3, 3))(x)), (2, 2), (2, 2))
-    return nn.Dense(10)(x.reshape(len(x), -1))
+    return nn.Dense(10)(to_rows(x))
 
 
-def decoder_layers(tokens: Any, width: int, depth: int) -> Any:
+def decoder_layers(tokens: Any, width: int, depth: int, positions: int = 0) -> Any:
     x = nn.Embed(VOCABULARY, width)(tokens)
-    x += nn.Embed(tokens.shape[1], width)(jnp.arange(tokens.shape[1]))
+    x += nn.Embed(positions or tokens.shape[1], width)(jnp.arange(tokens.shape[1]))
     mask = nn.make_causal_mask(tokens)
     for _ in range(depth):
         x += nn.MultiHeadDotProductAttention(4)(nn.LayerNorm()(x), mask=mask)

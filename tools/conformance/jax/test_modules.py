@@ -1,7 +1,5 @@
 """How HLO modules are read, and whole models."""
 
-import re
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -9,7 +7,7 @@ import pytest
 from jax import lax
 from tensorflow.compiler.xla.service import hlo_pb2
 
-from conformance.harness import MODEL_TOLERANCE, ROOT, RefusedError, convert, relative_error
+from conformance.harness import MODEL_TOLERANCE, RefusedError, convert, relative_error
 from conformance.jax import flax_models
 from conformance.jax.cases import check, convert_hlo, hlo_of, normal, outputs_of
 from conformance.tensorflow import keras_models
@@ -100,7 +98,6 @@ def test_cutting(tmp_path):
             "(?s)2 unsupported ops.*potrf.*rng",
         ),
         (lambda x: lax.reduce(x, 0.0, lambda a, b: a + 2 * b, [0]), [], "is not a sum"),
-        (lambda x: lax.reduce_precision(x, 5, 10), [], "fewer bits"),
     ],
 )
 def test_refusal(function, flags, cause, tmp_path):
@@ -119,16 +116,6 @@ def test_damage(tmp_path):
     ]:
         with pytest.raises(RefusedError, match=cause):
             convert_hlo(tmp_path, module)
-
-
-def test_documented_export(tmp_path, monkeypatch):
-    page = (ROOT / "docs" / "jax.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    scope = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], scope)
-    image = normal(*scope["example"].shape)
-    converted = convert(tmp_path / "model.hlo", tmp_path)
-    converted.check({"image": image}, outputs_of(scope["predict"](image)))
 
 
 def check_model(folder, function, x):

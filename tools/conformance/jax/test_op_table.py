@@ -65,6 +65,9 @@ def other_families(x):
         lax.reduce_precision(x, 8, 23),
         lax.conv(x[None], normal(1, 2, 2), (1,), "SAME"),
         x.at[bits[0] & 1].add(1),
+        jax.grad(lambda y: lax.reduce_window(y, -np.inf, lax.max, (1, 2), (1, 1), "VALID").sum())(
+            x
+        ),
         lax.fori_loop(0, 3, lambda _, y: lax.cond(y[0, 0] > 0, jnp.negative, jnp.exp, y), x),
     ]
 

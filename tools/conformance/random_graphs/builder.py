@@ -25,6 +25,8 @@ class Dialect:
     control_flow: bool
     # Values of any magnitude, the ends of integers' ranges, and free sizes of 0 and 1.
     hard: bool = False
+    # Whether a dynamic size may also depend on values, and not only on the inputs' sizes.
+    sized_by_values: bool = True
 
 
 class Builder:

@@ -19,7 +19,7 @@ from conformance.random_graphs.builder import FLOAT, Builder, Dialect, Step
 from conformance.random_graphs.conditioning import UnfitError, require
 from conformance.random_graphs.program import Body, Node, Probe, Program, nodes_of
 
-FORMATS = ("onnx", "tensorflow", "hlo")
+FORMATS = ("onnx", "tensorflow", "hlo", "stablehlo")
 FAMILIES = (math_steps, movement_steps, index_steps, image_steps, pattern_steps)
 RUNTIMES = ("1.14", "2.0", "2.3", "2.5", "2.9", "2.11")
 
@@ -40,6 +40,7 @@ def _grow(b: Builder, steps: Sequence[Step], count: int) -> None:
 def _shaped_like(b: Builder, model: Node, *, may_resize: bool) -> Node:
     """A value that can stand for `model`, and that depends on the last one."""
     last = b.values[-1]
+    may_resize = may_resize and b.dialect.sized_by_values
     if may_resize and None in model.shape and b.chance(0.4):
         axis = b.pick([axis for axis, size in enumerate(model.shape) if size is None])
         kept = last if (last.dtype, last.shape) == (model.dtype, model.shape) else model
@@ -138,11 +139,13 @@ def _choose_dialect(choices: random.Random, source: str, flags: list[str]) -> Di
         "hlo": ["int32", "int32", "int8", "uint8", "int16", "uint32"],
     }
     is_limited = "--target" in flags
+    framework = "hlo" if source == "stablehlo" else source
     return Dialect(
-        integers=["int32"] if is_limited else integers[source],
-        channels_first=source == "onnx" or (source == "hlo" and choices.random() < 0.5),
+        integers=["int32"] if is_limited else integers[framework],
+        channels_first=source == "onnx" or (framework == "hlo" and choices.random() < 0.5),
         dynamic=source != "hlo" and "micro" not in flags and choices.random() < 0.45,
         control_flow=choices.random() < (0.03 if is_limited else 0.2),
+        sized_by_values=source != "stablehlo",
     )
 
 
@@ -180,7 +183,7 @@ def generate(
         if b.dialect.dynamic and b.chance(0.1 if axis == channels else 0.5):
             sizes[axis][-1] += b.pick([1, 2, 4, 7])
             if hard and b.chance(0.5):
-                sizes[axis][-1] = b.pick([0, 1, 1])
+                sizes[axis][-1] = b.pick([0, 1, 1]) if b.dialect.sized_by_values else 1
         while np.prod([each[-1] for each in sizes[: axis + 1]]) > 600:
             sizes[axis] = [(size + 1) // 2 for size in sizes[axis]]
     x = b.input(sizes, FLOAT if b.chance(0.85) else b.pick(["bool", *b.dialect.integers]))

@@ -88,12 +88,16 @@ def _emit(node: Node, operands: list[Any], bodies: list[Call]) -> Any:
     return array_ops.apply(jnp, node, operands)
 
 
-def write(program: Program, folder: Path) -> Source:
+def jitted(program: Program) -> Any:
     def function(*x: Any) -> list[Any]:
         return evaluate(program.outputs, dict(zip(program.inputs, x, strict=True)), _emit)
 
+    return jax.jit(function, keep_unused=True)
+
+
+def write(program: Program, folder: Path) -> Source:
     samples = program.samples()
-    lowered = jax.jit(function, keep_unused=True).lower(*samples[0])
+    lowered = jitted(program).lower(*samples[0])
     path = folder / "model.hlo"
     path.write_bytes(lowered.compiler_ir("hlo").as_serialized_hlo_module_proto())
     compiled = lowered.compile(QUICK_COMPILE)

@@ -52,7 +52,7 @@ def add_to_rows(b: Builder, x: Node) -> Node:
 
 
 def sized_by_values(b: Builder, x: Node) -> Node:
-    require(b.dialect.dynamic)
+    require(b.dialect.dynamic and b.dialect.sized_by_values)
     axis = b.axis(x)
     if b.chance(0.5):
         y = b.op("prefix", x, _indices(b, 0, min(x.sizes[axis]) + 1), axis=axis)

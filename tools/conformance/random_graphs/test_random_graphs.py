@@ -8,7 +8,7 @@ from conformance.random_graphs.on_devices import DEVICES, device_mode
 from conformance.random_graphs.program import describe
 from conformance.random_graphs.quantized import MODES
 
-SEEDS = {"onnx": 300, "tensorflow": 80, "hlo": 50}
+SEEDS = {"onnx": 300, "tensorflow": 80, "hlo": 50, "stablehlo": 50}
 
 
 def check(source_format, program, folder):

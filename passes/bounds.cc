@@ -1,4 +1,4 @@
-#include "passes/devices/bounds.h"
+#include "passes/bounds.h"
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/ops/elementwise.h"
@@ -89,7 +89,12 @@ Bounds OfSelect(const Node& select, const BoundsOfValue& bounds_of) {
 Bounds OfLeaf(Value value) {
   const Node& node = value.node();
   if (node.Is(ops::kIota)) return Positions(node.shape()[0]);
-  if (node.Is(ops::kDims)) return {INT32_MIN, INT32_MAX};
+  if (node.Is(ops::kDims)) {
+    List<double> ends;
+    for (const Dim size : node[kElements])
+      ends += {std::max<double>(size.lowest(), INT32_MIN), Longest(size)};
+    return Spanning(ends);
+  }
   // Large float constants are weights, which no integer is computed from.
   constexpr int64_t kMostFloatsRead = 1 << 16;
   const Tensor* tensor = value.constant();
@@ -114,16 +119,20 @@ Bounds OfSearch(Value value, const BoundsOfValue& bounds_of) {
 
 class LimitedSearch {
  public:
+  explicit LimitedSearch(bool trusts_floats) : trusts_floats_(trusts_floats) {}
+
   // NOLINTNEXTLINE(misc-no-recursion): no deeper than kMostVisited.
   Bounds Of(Value value) {
     constexpr int64_t kMostVisited = 64;
     if (const auto found = known_.find(value); found != known_.end()) return found->second;
-    if (++visited_ > kMostVisited) return Bounds().In(value.dtype());
+    if (++visited_ > kMostVisited || (!trusts_floats_ && IsFloat(value.dtype())))
+      return Bounds().In(value.dtype());
     const Bounds bounds = UnwrappedBounds(value, [&](Value other) { return Of(other); });
     return known_[value] = bounds.In(value.dtype());
   }
 
  private:
+  bool trusts_floats_;
   absl::flat_hash_map<Value, Bounds> known_;
   int64_t visited_ = 0;
 };
@@ -166,6 +175,7 @@ Bounds UnwrappedBounds(Value value, const BoundsOfValue& bounds_of) {
   return OfSearch(value, bounds_of);
 }
 
-Bounds BoundsOf(Value value) { return LimitedSearch().Of(value); }
+Bounds BoundsOf(Value value) { return LimitedSearch(/*trusts_floats=*/true).Of(value); }
+Bounds BoundsEvenForNan(Value value) { return LimitedSearch(/*trusts_floats=*/false).Of(value); }
 
 }  // namespace liteconv

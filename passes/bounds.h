@@ -1,4 +1,5 @@
-// Bounds on a value's elements that hold for all inputs. They prove that a narrower type is exact.
+// Bounds on a value's elements that hold for all inputs. They prove that a narrower type is exact,
+// or that a guard around an index is idle.
 #pragma once
 
 #include <algorithm>
@@ -25,5 +26,7 @@ Bounds UnwrappedBounds(Value value, const std::function<Bounds(Value)>& bounds_o
 
 // It looks at a limited number of nodes before the value, and assumes the worst of the others.
 Bounds BoundsOf(Value value);
+// Like BoundsOf(), but an integer that is cast from a float may be anything, as that of a NaN is.
+Bounds BoundsEvenForNan(Value value);
 
 }  // namespace liteconv

@@ -1,4 +1,4 @@
-#include "passes/devices/bounds.h"
+#include "passes/bounds.h"
 
 #include "gmock/gmock.h"
 #include "ir/text_form/parser.h"
