@@ -5,6 +5,7 @@
 #include "converter/xla/ops/grids.h"
 #include "converter/xla/ops/op_table.h"
 #include "converter/xla/walker.h"
+#include "ir/ops/movement.h"
 
 namespace liteconv::xla {
 namespace {
@@ -17,7 +18,7 @@ LeavesByPosition AddInputs(Graph& graph, const Program& program, const ImportOpt
     return InContext([&] { return Cat("the input ", Quote(input.name)); },
                      [&] { return ToRealDType(input.TypeIn(entry)); });
   });
-  const List<Dims> shapes = InputSizes(program, inputs, options);
+  const List<InputSize> sizes = InputSizes(program, inputs, options);
   LeavesByPosition given;
   for (int64_t i = 0; i < inputs.size(); ++i) {
     const Port& input = inputs[i];
@@ -25,7 +26,9 @@ LeavesByPosition AddInputs(Graph& graph, const Program& program, const ImportOpt
     Value& value = given.try_emplace(input.position, entry[input.position].shape.leaves.size())
                        .first->second[input.leaf];
     Require(!value, Code::kOptionMismatch, "two inputs are the same array, ", Quote(input.name));
-    value = graph.AddInput(input.name, {grid != nullptr ? grid->storage : dtypes[i], shapes[i]});
+    value = graph.AddInput(input.name,
+                           {grid != nullptr ? grid->storage : dtypes[i], sizes[i].declared});
+    value = Reshape(value, sizes[i].related);
     if (grid != nullptr) value = FromLevels(value, *grid);
   }
   return given;

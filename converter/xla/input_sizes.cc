@@ -136,7 +136,7 @@ class Sizing {
     }
   }
 
-  List<Dims> Finish() {
+  List<InputSize> Finish() {
     PropagateFixedSizes();
     for (const auto& [size, target] : targets_) {
       Require(Solved(size, solutions_) == target, Code::kOptionMismatch, Option::kShapes,
@@ -152,17 +152,36 @@ class Sizing {
       if (solutions_.contains(lhs)) solutions_.emplace(rhs, Solved(lhs, solutions_));
       if (solutions_.contains(rhs)) solutions_.emplace(lhs, Solved(rhs, solutions_));
     }
-    return Range(inputs_.size()).Map([&](int64_t i) {
-      return Range(shapes_[i].size()).Map([&](int64_t axis) {
+    for (int64_t i = 0; i < inputs_.size(); ++i) {
+      for (int64_t axis = 0; axis < shapes_[i].size(); ++axis) {
         const Dim size = shapes_[i][axis];
-        return size.is_static() || solutions_.contains(size)
-                   ? Solved(size, solutions_)
-                   : naming_.Unknown(inputs_[i].name, axis);
-      });
+        if (!size.is_static() && !solutions_.contains(size))
+          solutions_.emplace(size, naming_.Unknown(inputs_[i].name, axis));
+      }
+    }
+    const Solutions expressions = Expressions();
+    return shapes_.Map([&](const Dims& shape) -> InputSize {
+      return {
+          shape.Map([&](Dim size) { return Solved(size, solutions_); }), shape.Map([&](Dim size) {
+            const Dim declared = Solved(size, solutions_);
+            return declared.is_static() ? declared : Solved(Solved(size, expressions), solutions_);
+          })};
     });
   }
 
  private:
+  // The unknowns that the user wrote as `n+1` or `2*b`, in the terms in which the program has them.
+  Solutions Expressions() const {
+    Solutions expressions;
+    for (const auto& [lhs, rhs] : relations_.equations) {
+      if (lhs.is_symbol() && !rhs.is_static()) expressions.emplace(lhs, rhs);
+      // A size that leaves no remainder is itself less that remainder.
+      const Dims unknowns = lhs.symbols();
+      if (rhs == 0 && unknowns.size() == 1) expressions.emplace(unknowns[0], unknowns[0] - lhs);
+    }
+    return expressions;
+  }
+
   // JAX solves for its sizes in an order that the program does not show, so this repeats.
   void PropagateFixedSizes() {
     constexpr int kMostRounds = 8;
@@ -192,8 +211,8 @@ class Sizing {
 
 }  // namespace
 
-List<Dims> InputSizes(const Program& program, const List<Port>& inputs,
-                      const ImportOptions& options) {
+List<InputSize> InputSizes(const Program& program, const List<Port>& inputs,
+                           const ImportOptions& options) {
   Sizing sizing(program, inputs, options);
   for (const InputShape& shape : options.shapes) {
     const int64_t index = NamesOf(inputs).IndexOf(shape.name);

@@ -7,8 +7,15 @@
 
 namespace liteconv::xla {
 
-// A shape for each of `inputs`. One of ImportOptions::shapes may name an input or a free size.
-List<Dims> InputSizes(const Program& program, const List<Port>& inputs,
-                      const ImportOptions& options);
+struct InputSize {
+  // As the graph declares it, with a symbol for each free size.
+  Dims declared;
+  // As the program computes with it, where it knows one size to follow from others.
+  Dims related;
+};
+
+// For each of `inputs`. One of ImportOptions::shapes may name an input or a free size.
+List<InputSize> InputSizes(const Program& program, const List<Port>& inputs,
+                           const ImportOptions& options);
 
 }  // namespace liteconv::xla

@@ -44,6 +44,8 @@ Dims CountsIn(const Graph& graph) {
 // The runtime counts the elements of a tensor in 32 bits too.
 bool FitsInt32(Dim size, const Graph& graph, ElementCounts& counts) {
   if (Magnitude(size) <= INT32_MAX || size.is_static()) return Magnitude(size) <= INT32_MAX;
+  if (graph.inputs().Any([&](const Node* input) { return input->shape().Contains(size); }))
+    return true;
   if (!counts) counts = CountsIn(graph);
   return size.lowest() >= -INT32_MAX &&
          counts->Any([&](Dim count) { return IsLess(count + kSmallExcess, size) == false; });
