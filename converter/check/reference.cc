@@ -1,9 +1,11 @@
 #include "converter/check/reference.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "converter/support/parallel.h"
 #include "ir/evaluate/evaluator.h"
+#include "ir/ops/movement.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -12,7 +14,19 @@ namespace {
 // What dynamic sizes become.
 struct Trial {
   int64_t batch, other;
+  // Whether an input takes the shape that it is at once reshaped to. That is how a graph says that
+  // one free size follows from others, as a mask's length does from those of a cache and a prompt.
+  bool follows_reshapes = false;
 };
+
+Dims ShapeToSeed(const Node& input, Trial trial) {
+  const List<Use>& uses = input.result().uses();
+  const bool is_restated =
+      trial.follows_reshapes && uses.size() == 1 && uses[0].user->Is(ops::kReshape) &&
+      std::ranges::equal(input.shape(), uses[0].user->shape(),
+                         [](Dim own, Dim stated) { return !own.is_static() || own == stated; });
+  return is_restated ? uses[0].user->shape() : input.shape();
+}
 
 // The second run has no negative value, for the sake of logarithms and roots.
 Runs SeededInputs(const Graph& graph, Trial trial) {
@@ -24,8 +38,11 @@ Runs SeededInputs(const Graph& graph, Trial trial) {
   Runs runs(2);
   uint64_t seed = 1;
   for (const Node* input : graph.inputs()) {
-    const Ints sizes = input->shape().Map([&](Dim dim) {
-      return dim.is_static() ? dim.size() : batches.Contains(dim) ? trial.batch : trial.other;
+    const Ints sizes = ShapeToSeed(*input, trial).Map([&](Dim dim) {
+      return dim
+          .Substitute(
+              [&](Dim symbol) { return batches.Contains(symbol) ? trial.batch : trial.other; })
+          .size();
     });
     Require(ElementCount(sizes) <= kMostElements, "input ", Quote(input->name()), " is too large");
     const DType dtype = input->type().dtype;
@@ -38,7 +55,8 @@ Runs SeededInputs(const Graph& graph, Trial trial) {
 
 Reference RecordOnSeededInputs(const Graph& graph) {
   Message cause;
-  for (const Trial trial : {Trial{2, 32}, Trial{1, 224}, Trial{1, 1}}) {
+  for (const Trial trial :
+       {Trial{2, 32}, Trial{2, 32, /*follows_reshapes=*/true}, Trial{1, 224}, Trial{1, 1}}) {
     try {
       return RecordReference(graph, SeededInputs(graph, trial));
     } catch (const Refusal& refusal) {

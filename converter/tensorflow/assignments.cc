@@ -7,12 +7,53 @@ namespace liteconv::tensorflow {
 
 namespace {
 
-// Keras 3's recurrent layers draw their dropout masks even when they do not apply them.
-bool AdvancesUnusedSeed(CallTree& tree, Regions& regions, Site site) {
-  if (site.op() != "AssignVariableOp") return false;
+// The variable that the site overwrites, if that holds the seed of a Keras dropout.
+std::optional<Endpoint> SeedAssignedBy(CallTree& tree, Site site) {
+  if (site.op() != "AssignVariableOp") return std::nullopt;
   const Endpoint handle = SourceOf(tree, tree.Operands(site)[0]);
   const std::string& name = AttrOf(handle.site.def(), "shared_name").s();
-  return name.find("seed_generator_state") != std::string::npos && !regions.IsNeeded(handle);
+  return name.find("seed_generator_state") != std::string::npos ? std::optional(handle)
+                                                                : std::nullopt;
+}
+
+void FeedInputs(Walker& walker, Graph& scratch, const InputTypes& inputs) {
+  for (const auto& [tensor, type] : inputs) {
+    walker.Feed(tensor, type ? scratch.AddInput(Cat(scratch.inputs().size()), *type) : Value());
+  }
+}
+
+// Keras 3's recurrent layers draw their dropout masks even when they do not apply them. On JAX the
+// seeds are operands of the one module, so only importing them as unknowns shows which are unused.
+Cuts UnusedSeeds(SourceModel& model, Regions& regions, const List<Site>& assignments,
+                 const List<Endpoint>& outputs, const InputTypes& inputs) {
+  Cuts unused;
+  absl::flat_hash_map<Endpoint, Value> operands;
+  Graph scratch("seeds");
+  ImportFailures ignored;
+  Walker walker(model, regions, scratch, ignored);
+  for (const Site site : assignments) {
+    const std::optional<Endpoint> seed = SeedAssignedBy(model.tree, site);
+    if (!seed || regions.cuts().contains(*seed) || operands.contains(*seed)) continue;
+    if (!regions.IsNeeded(*seed)) {
+      unused.insert(*seed);
+      continue;
+    }
+    operands[*seed] = scratch.AddInput(Cat(scratch.inputs().size()),
+                                       model.variables.Read(seed->site.def()).type());
+    walker.Feed(*seed, operands[*seed]);
+  }
+  if (operands.empty()) return unused;
+  FeedInputs(walker, scratch, inputs);
+  for (const Endpoint output : outputs) {
+    const Value value = walker.Import(output);
+    if (!value) return unused;
+    scratch.AddOutput(Cat(scratch.outputs().size()), value);
+  }
+  scratch.EraseUnused();
+  for (const auto& [seed, value] : operands) {
+    if (value.uses().empty()) unused.insert(seed);
+  }
+  return unused;
 }
 
 // Where TensorFlow's loader looks, in its order. Empty if there is none.
@@ -74,9 +115,13 @@ void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const 
   Cuts cuts;
   for (const auto& input : inputs) cuts.insert(input.first);
   Regions whole(model, outputs, cuts);
-  const List<Site> assignments = model.tree.Executed(outputs, cuts).Filter([&](Site site) {
-    return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr &&
-           !AdvancesUnusedSeed(model.tree, whole, site);
+  List<Site> assignments = model.tree.Executed(outputs, cuts).Filter([&](Site site) {
+    return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr;
+  });
+  const Cuts unused_seeds = UnusedSeeds(model, whole, assignments, outputs, inputs);
+  assignments = assignments.Filter([&](Site site) {
+    const std::optional<Endpoint> seed = SeedAssignedBy(model.tree, site);
+    return !seed || !unused_seeds.contains(*seed);
   });
   const List<Guard> guards = assignments.Map([&](Site site) { return whole.GuardOf(site); });
   if (assignments.empty()) return;
@@ -91,9 +136,7 @@ void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const 
   Graph scratch("conditions");
   ImportFailures ignored;
   Walker walker(model, regions, scratch, ignored);
-  for (const auto& [tensor, type] : inputs) {
-    walker.Feed(tensor, type ? scratch.AddInput(Cat(scratch.inputs().size()), *type) : Value());
-  }
+  FeedInputs(walker, scratch, inputs);
   // Keras on JAX hands all its statistics to the module, and assigns whatever comes back.
   const auto writes_back_unchanged = [&](Site site) {
     if (!overwrites(site)) return false;

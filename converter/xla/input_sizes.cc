@@ -1,6 +1,7 @@
 #include "converter/xla/input_sizes.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/container/flat_hash_map.h"
 #include "converter/source/input_shapes.h"
@@ -18,9 +19,14 @@ struct Equation {
   Dim lhs, rhs;
 };
 
+struct NamedSize {
+  std::string name;
+  Dim size;
+};
+
 // What the program says about the unknowns.
 struct Relations {
-  List<std::pair<std::string, Dim>> named;
+  List<NamedSize> named;
   List<Equation> equations;
 };
 
@@ -45,14 +51,9 @@ Relations FindRelations(const Program& program, const List<Port>& inputs,
   }
   List<std::string> names;
   Ints wanted;
-  for (const Instruction& call : entry.instructions) {
-    if (call.opcode != "call" || call.callees.size() != 1) continue;
-    const List<Parameter>& parameters = program.Find(call.callees[0]).parameters;
-    for (int64_t i = 0; i < std::min(parameters.size(), call.operands.size()); ++i) {
-      if (parameters[i].size_name.empty()) continue;
-      names.push_back(parameters[i].size_name);
-      wanted.push_back(call.operands[i]);
-    }
+  for (const auto& [name, position] : program.named_sizes) {
+    names.push_back(name);
+    wanted.push_back(position);
   }
   for (const int64_t position : entry.assertions()) {
     const Instruction& test = entry[entry[position].operands[0]];
@@ -66,7 +67,7 @@ Relations FindRelations(const Program& program, const List<Port>& inputs,
       });
   Relations relations;
   for (int64_t i = 0; i < names.size(); ++i) {
-    if (sizes[i] && !sizes[i]->is_static()) relations.named.emplace_back(names[i], *sizes[i]);
+    if (sizes[i] && !sizes[i]->is_static()) relations.named.push_back({names[i], *sizes[i]});
   }
   for (int64_t i = names.size(); i < sizes.size(); i += 2) {
     const std::optional<Dim> lhs = sizes[i];
@@ -93,6 +94,11 @@ void SolveFor(Dim size, int64_t target, Solutions& solutions) {
   solutions.emplace(unknowns[0], low);
 }
 
+bool Fits(const Dims& shape, const Ints& sizes) {
+  return std::ranges::equal(shape, sizes,
+                            [](Dim own, int64_t size) { return !own.is_static() || own == size; });
+}
+
 class Sizing {
  public:
   Sizing(const Program& program, const List<Port>& inputs, const ImportOptions& options)
@@ -104,16 +110,13 @@ class Sizing {
       });
     });
     if (count > 0) relations_ = FindRelations(program, inputs, shapes_);
-    const auto size_names = relations_.named.Map([](const auto& each) { return each.first; });
+    const auto size_names = relations_.named.Map([](const NamedSize& each) { return each.name; });
     naming_.RequireOnly(NamesOf(inputs), size_names);
   }
 
   void FixInput(int64_t index, const Ints& sizes) {
     const Dims& shape = shapes_[index];
-    const auto fits = [](Dim declared, int64_t size) {
-      return !declared.is_static() || declared == size;
-    };
-    if (!std::ranges::equal(shape, sizes, fits)) {
+    if (!Fits(shape, sizes)) {
       const auto spelt = [](Dim size) { return size.is_static() ? Cat(size) : "?"; };
       Refuse(Code::kOptionMismatch, "the module fixes the input ", Quote(inputs_[index].name),
              " at ", shape.Map(spelt), ", which ", Option::kShapes, " cannot change",
@@ -125,22 +128,27 @@ class Sizing {
     }
   }
 
-  // Sizes that contradict each other are left for the program's assertions to explain.
-  void FixNamedSizes(const List<InputShape>& given) {
-    for (const auto& [name, size] : relations_.named) {
-      const auto shape = std::ranges::find(given, name, &InputShape::name);
-      if (shape == given.end() || NamesOf(inputs_).Contains(name)) continue;
-      Require(shape->sizes.size() == 1, Code::kOptionMismatch, Option::kShapes, " gives the size ",
-              Quote(name), " several numbers");
-      if (shape->sizes[0] != kDynamicSize) targets_.push_back({size, shape->sizes[0]});
-    }
+  // Returns false if the name is no size's, or the numbers fit an input of the same name as well.
+  bool FixNamedSize(const InputShape& given) {
+    const auto named = std::ranges::find(relations_.named, given.name, &NamedSize::name);
+    if (named == relations_.named.end()) return false;
+    const int64_t input = NamesOf(inputs_).IndexOf(given.name);
+    if (input >= 0 && (given.sizes.size() != 1 || Fits(shapes_[input], given.sizes))) return false;
+    Require(given.sizes.size() == 1, Code::kOptionMismatch, Option::kShapes, " gives the size ",
+            Quote(given.name), " several numbers");
+    if (given.sizes[0] != kDynamicSize) targets_[given.name] = {named->size, given.sizes[0]};
+    return true;
   }
 
+  // Inputs' sizes that contradict each other are left for the program's assertions to explain.
   List<InputSize> Finish() {
     PropagateFixedSizes();
-    for (const auto& [size, target] : targets_) {
-      Require(Solved(size, solutions_) == target, Code::kOptionMismatch, Option::kShapes,
-              " gives a size as ", target, " that the other sizes contradict, or leave open");
+    for (const auto& [name, target] : targets_) {
+      const Dim size = Solved(target.lhs, solutions_);
+      if (size == target.rhs) continue;
+      Refuse(Code::kOptionMismatch, Option::kShapes, " gives ", Quote(name), " as ", target.rhs,
+             size.is_static() ? Cat(", but the inputs' shapes make it ", size)
+                              : ", but it depends on sizes that stay free");
     }
     for (const auto& [name, size] : relations_.named) {
       if (size.is_symbol() && !solutions_.contains(size))
@@ -186,10 +194,9 @@ class Sizing {
   void PropagateFixedSizes() {
     constexpr int kMostRounds = 8;
     // An assertion against a plain number says that a division leaves no remainder.
-    const List<Equation> equations =
-        targets_ + relations_.equations.Filter([](const Equation& each) {
-          return !each.lhs.is_static() && !each.rhs.is_static();
-        });
+    List<Equation> equations = relations_.equations.Filter(
+        [](const Equation& each) { return !each.lhs.is_static() && !each.rhs.is_static(); });
+    for (const auto& [name, target] : targets_) equations.insert(equations.begin(), target);
     for (int round = 0; round < kMostRounds; ++round) {
       for (const Equation& equation : equations) {
         const Dim lhs = Solved(equation.lhs, solutions_);
@@ -205,7 +212,7 @@ class Sizing {
   List<Dims> shapes_;
   Relations relations_;
   // The named sizes that the user fixes.
-  List<Equation> targets_;
+  std::map<std::string, Equation> targets_;
   Solutions solutions_;
 };
 
@@ -215,10 +222,9 @@ List<InputSize> InputSizes(const Program& program, const List<Port>& inputs,
                            const ImportOptions& options) {
   Sizing sizing(program, inputs, options);
   for (const InputShape& shape : options.shapes) {
-    const int64_t index = NamesOf(inputs).IndexOf(shape.name);
-    if (index >= 0) sizing.FixInput(index, shape.sizes);
+    if (!sizing.FixNamedSize(shape))
+      sizing.FixInput(NamesOf(inputs).IndexOf(shape.name), shape.sizes);
   }
-  sizing.FixNamedSizes(options.shapes);
   return sizing.Finish();
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_replace.h"
 
 namespace liteconv {
 namespace {
@@ -38,7 +39,9 @@ std::string ToString(float number) { return Shortest(number); }
 std::string ToString(double number) { return Shortest(number); }
 
 std::string Quote(std::string_view name) {
-  return Cat('"', absl::Utf8SafeCEscape({name.data(), name.size()}), '"');
+  // An apostrophe needs no escape here, and JAX's names are full of them.
+  const std::string escaped = absl::Utf8SafeCEscape({name.data(), name.size()});
+  return Cat('"', absl::StrReplaceAll(escaped, {{R"(\')", "'"}}), '"');
 }
 
 std::string Suggestion(std::string_view name, const std::vector<std::string>& candidates) {

@@ -59,16 +59,14 @@ Rewrite DecideByRange(const Node& test) {
   return Filled(test.graph(), test.type(), always ? 1 : 0);
 }
 
-// clamp(x % 50, 0, 49) -> x % 50
+// min(x % 50, 49) -> x % 50, and likewise max with 0
 Rewrite DropIdleClamp(const Node& clamp) {
   const Value x = clamp.operand(0);
   if (!HasExactBounds(x) || x.type() != clamp.type())
     return Decline("it does not clamp small integers");
   const Bounds range = BoundsEvenForNan(x);
-  const bool is_idle = clamp.Is(ops::kClamp)
-                           ? range.low >= clamp[kLower] && range.high <= clamp[kUpper]
-                       : clamp.Is(ops::kMax) ? range.low >= BoundsEvenForNan(clamp.operand(1)).high
-                                             : range.high <= BoundsEvenForNan(clamp.operand(1)).low;
+  const Bounds limit = BoundsEvenForNan(clamp.operand(1));
+  const bool is_idle = clamp.Is(ops::kMax) ? range.low >= limit.high : range.high <= limit.low;
   if (!is_idle) return Decline("the values may lie outside it");
   return x;
 }
@@ -146,7 +144,7 @@ Rules IndexRules() {
   return {
       {"decide-sign", {&ops::kLess, &ops::kLessEqual}, DecideSign},
       {"decide-by-range", {&ops::kLess, &ops::kLessEqual}, DecideByRange},
-      {"drop-idle-clamp", {&ops::kClamp, &ops::kMax, &ops::kMin}, DropIdleClamp},
+      {"drop-idle-clamp", {&ops::kMax, &ops::kMin}, DropIdleClamp},
       {"gather-from-splat", {&ops::kGather, &ops::kGatherNd}, GatherFromSplat},
       {"gather-prefix", {&ops::kGather}, GatherPrefix},
       {"gather-everything", {&ops::kGatherNd}, GatherEverything},

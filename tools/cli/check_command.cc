@@ -1,6 +1,8 @@
 #include "tools/cli/check_command.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
@@ -63,10 +65,25 @@ absl::Status PlanReports(const CheckFlags& check, const ConvertOptions& options,
   });
 }
 
+// A model that fails early has not opened the files with its weights, so they are not protected.
+// They are told from an older report or a log by not being text.
+void ProtectIfBinary(const std::string& path, RunFiles& files) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return;
+  std::string head(4096, ' ');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  // Tabs, line ends and a terminal's escapes all come later in ASCII.
+  if (std::ranges::any_of(head, [](unsigned char byte) { return byte < '\a'; })) {
+    files.Protect(path, "a binary file, which may hold the weights of a model that failed");
+  }
+}
+
 absl::Status WriteReports(const CheckFlags& check, const List<CheckReport>& reports,
                           RunFiles& files) {
+  const bool has_failure = reports.Any([](const CheckReport& each) { return each.failures() > 0; });
   return RunGuarded({}, {}, [&](Files& /*files*/) {
     const auto write = [&](const char* flag, const std::string& path, const std::string& text) {
+      if (has_failure) ProtectIfBinary(path, files);
       if (!path.empty()) InContext([&] { return flag; }, [&] { files.Write(path, text); });
     };
     write("--junit", check.junit, ToJunit(reports));

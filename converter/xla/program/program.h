@@ -79,6 +79,8 @@ struct Program {
   int64_t entry_id = 0;
   // The paths of the entry's results in their pytree. May be empty.
   List<std::string> result_names;
+  // The user's name for each free size, and the position of the entry's instruction that yields it.
+  std::map<std::string, int64_t> named_sizes;
 
   // Refuses an id that no computation has.
   const Computation& Find(int64_t id) const;

@@ -3,18 +3,13 @@
 #include <map>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "converter/xla/stablehlo/attributes.h"
 #include "converter/xla/stablehlo/op_versions.h"
+#include "converter/xla/stablehlo/wrapper.h"
 #include "ir/base/limits.h"
 
 namespace liteconv::xla::stablehlo {
 namespace {
-
-// With free sizes or several platforms, `main` only checks its arguments and calls this function.
-constexpr std::string_view kWrappedMain = "_wrapped_jax_export_main";
-// The size name of the argument that says which platform runs the module.
-constexpr std::string_view kPlatformIndex = "_platform_index";
 
 // An op of a known version, with the index of each of its properties among the file's attributes.
 struct KnownOp {
@@ -93,7 +88,7 @@ class Decoder {
     Require(ids_.contains("main"), Code::kUnknownFormat, "the module has no function named main");
     program_.entry_id = ids_["main"];
     NameResults(functions[program_.entry_id]);
-    if (ids_.contains(kWrappedMain)) NameArgumentsAfter(ids_[kWrappedMain]);
+    if (ids_.contains(kWrappedMain)) InlineWrappedMain(program_, ids_[kWrappedMain]);
     return std::move(program_);
   }
 
@@ -158,20 +153,6 @@ class Decoder {
     }
   }
 
-  void NameArgumentsAfter(int64_t wrapped_id) {
-    Computation& entry = program_.computations[program_.entry_id];
-    const List<Parameter> named = program_.Find(wrapped_id).parameters;
-    absl::flat_hash_map<int64_t, int64_t> argument_at;
-    for (const Instruction& call : entry.instructions) {
-      if (call.callees != Ints{wrapped_id} || call.operands.size() != named.size()) continue;
-      for (int64_t i = 0; i < named.size(); ++i) argument_at[call.operands[i]] = i;
-    }
-    for (Parameter& parameter : entry.parameters) {
-      const auto found = argument_at.find(parameter.position);
-      if (found != argument_at.end()) parameter.name = named[found->second].name;
-    }
-  }
-
   Instruction Named(std::string_view opcode, Shape shape, Ints operands = {}) {
     work_ += 1 + shape.leaves.size();
     Require(work_ <= limits::kNodes, Code::kOverLimit, "it is larger than the limit of ",
@@ -184,6 +165,7 @@ class Decoder {
 
   void AddParameter(Scope& scope, int64_t value, const Shape& shape, std::string_view name = "") {
     const int64_t position = scope.Add(Named("parameter", shape));
+    scope.computation.instructions[position].source_name = name;
     scope.position_of_value[value] = position;
     scope.computation.parameters.push_back({position, std::string(name)});
   }
@@ -376,25 +358,6 @@ class Decoder {
   std::map<std::string_view, int64_t> ids_;
   int64_t next_id_ = 0, instruction_count_ = 0, work_ = 0;
 };
-
-// Makes a constant of the argument that chooses the platform, so that the other branches fall away.
-void ChoosePlatform(Computation& entry, const List<std::string>& platforms) {
-  if (entry.parameters.empty() ||
-      (entry.parameters[0].size_name != kPlatformIndex && platforms.size() < 2))
-    return;
-  Require(
-      !platforms.empty(), "the module is for several platforms, and does not say which they are",
-      Advice("convert the whole file that serialize() writes, or export with platforms=['cpu']"));
-  const auto cpu = std::ranges::find_if(
-      platforms, [](const std::string& name) { return absl::EqualsIgnoreCase(name, "cpu"); });
-  const int64_t index = cpu == platforms.end() ? 0 : cpu - platforms.begin();
-  Instruction& argument = entry.instructions[entry.parameters[0].position];
-  const ArrayType type = argument.shape.leaves[0];
-  const Tensor chosen = Tensor::Of(ToType(type).dtype, {}, Ints{index});
-  argument.opcode = "constant";
-  argument.attributes = {{"value", List<Literal>{{type, [chosen] { return chosen.bytes(); }}}}};
-  entry.parameters = entry.parameters.Sub(1);
-}
 
 }  // namespace
 

@@ -121,7 +121,7 @@ def test_backend(name, scratch):
 
 def test_share_that_passes():
     assert CASES.keys() >= REFUSED
-    assert len(CASES) >= 1422
+    assert len(CASES) >= 1678
     assert len(REFUSED) <= 0.15 * len(CASES)
 
 

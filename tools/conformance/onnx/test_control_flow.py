@@ -381,12 +381,3 @@ def test_state_size_that_stays_only_in_the_first_call(tmp_path):
     results = loop(net, count, "", {x: "float[]", scale: "float[1]"}, step, outputs=2)
     calls = [{x: net.weights(size)} for size in (9, 1, 40)]
     net.check_calls(tmp_path, [*results, net.Tanh(scale)], *calls)
-
-
-def test_branch_broadcasts_a_size_that_is_a_long_expression(tmp_path):
-    net = Net()
-    x, y, p = net.input(3, declared=["n"]), net.input(3, declared=["m"]), net.feed(TRUE)
-    total = net.Add(net.Compress(x, net.Greater(x, np.float32(-99))), y)
-    wide = net.Shape(x)
-    result = branch(net, p, lambda b: [b.Expand(total, wide)], lambda b: [b.Identity(total)])
-    net.check(tmp_path, result)

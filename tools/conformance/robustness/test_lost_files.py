@@ -66,6 +66,7 @@ INT8 = "--quantize int8 --calibration samples.npz"
         "run model.onnx --samples samples.npz -o here/samples.npz",
         "inspect model.onnx --svg to_weights",
         "check model.onnx --json weights",
+        "check model.onnx --outputs absent --json weights",
         "check older --json here/older",
         "check model.onnx --expect recorded --junit recorded",
         "check model.onnx --baseline older --json older",
@@ -88,6 +89,7 @@ def test_output_that_is_part_of_a_saved_model(name, tmp_path):
     tf.saved_model.save(module, str(tmp_path), module.call)
     before = contents(tmp_path)
     assert shell(tmp_path, f"lc convert . -o {name}").returncode == 2
+    assert shell(tmp_path, f"lc check . --tags absent --json {name}").returncode == 2
     assert contents(tmp_path) == before
 
 

@@ -25,7 +25,7 @@ def main() -> None:
         [
             keras.Input((None, 4)),
             layers.BatchNormalization(),
-            layers.GRU(6, return_sequences=True),
+            layers.GRU(6, dropout=0.1, return_sequences=True),
             layers.Dense(3),
         ]
     )
@@ -35,7 +35,11 @@ def main() -> None:
             for each in model.get_weights()
         ]
     )
-    function = jax.jit(lambda x: model(x))
+    state = [
+        [each.value for each in kind]
+        for kind in (model.trainable_variables, model.non_trainable_variables)
+    ]
+    function = jax.jit(lambda x: model.stateless_call(*state, x)[0])
     samples = [rng.standard_normal((*sizes, 4), np.float32) for sizes in SIZES]
     np.savez(folder / "calls.npz", *(array for x in samples for array in (x, function(x))))
 

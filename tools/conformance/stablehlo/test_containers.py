@@ -80,6 +80,7 @@ def test_names_are_paths(shape, tmp_path):
         ["result['extra'][0]", "result['logits']"],
     )
     check_calls(model, function, arguments)
+    assert "result['logits']" in liteconv("inspect", model.path).stdout
 
 
 @pytest.mark.parametrize("platforms", [["cuda", "cpu", "tpu"], ["cpu", "cuda"]])

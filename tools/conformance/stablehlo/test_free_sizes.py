@@ -1,5 +1,7 @@
 """Symbolic shapes: their names, their arithmetic, and the assertions on them."""
 
+import re
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -93,6 +95,34 @@ def test_fixing_one_size_leaves_the_other_free(module, tmp_path):
     assert input_shapes(model) == [[1, -1], [2, -1], [3, 1, 1]]
 
 
+def test_related_sizes_can_be_verified(module, tmp_path):
+    convert_bytes(tmp_path, module, ["--verify"])
+    assert liteconv("check", tmp_path / "model.jax").returncode == 0
+
+
+def test_size_with_the_name_of_an_input(tmp_path):
+    module = exported(lambda x, b: x + b, ["b, _", None], normal(2, 4), normal(4)).serialize()
+    assert input_shapes(convert_bytes(tmp_path, module, ["--shape", "b=3"])) == [[3, 4], [4]]
+
+
+def test_cutting_at_an_instruction(tmp_path):
+    module = exported(lambda x: (jnp.exp(jnp.sin(x)), lax.cummax(x)), ["n"], normal(3)).serialize()
+    check_calls(
+        convert_bytes(tmp_path, module, ["--outputs", "result[0]"]),
+        lambda x: jnp.exp(jnp.sin(x)),
+        [normal(5)],
+    )
+    (sine,) = re.findall(
+        r"sine\.\d+", liteconv("opt", tmp_path / "model.jax", "--shape", "n=3").stdout
+    )
+    check_calls(convert_bytes(tmp_path, module, ["--outputs", sine]), jnp.sin, [normal(5)])
+    check_calls(
+        convert_bytes(tmp_path, module, ["--inputs", sine, "--outputs", "result[0]"]),
+        jnp.exp,
+        [normal(5)],
+    )
+
+
 def test_size_that_only_a_multiple_shows(tmp_path):
     def function(x):
         return x.reshape(-1, 2).sum(1)
@@ -108,7 +138,7 @@ def test_size_that_only_a_multiple_shows(tmp_path):
     ("shapes", "cause"),
     [
         (["x=4,5", "y=6,6"], "inconsistency.*6.*8"),
-        (["x=4,5", "batch=3"], "contradict"),
+        (["x=4,5", "batch=3"], '"batch" as 3.*make it 4'),
         (["batch=0"], ">= 1"),
         (["batch=1,2"], "several numbers"),
         (["z=2,4,1"], r"fixes the input \"z\" at \[3,\?,1\]"),

@@ -138,3 +138,27 @@ def test_kernel_that_works_in_place_spares_what_is_read_later(batch, tmp_path):
     powers = np.exp(total.reshape(4, 2, 3))
     soft = powers / powers.sum(axis=2, keepdims=True)
     convert(source, tmp_path).check({"x": x}, {"y": np.concatenate([soft.reshape(4, 6), total])})
+
+
+def test_branch_reads_a_size_that_is_a_product(tmp_path):
+    def branch(name, op):
+        return f"""graph {name} {{
+          input rows: f32[n-1,m*k]
+          %0 = {op}(rows)
+          %1 = dims(dtype=i64, shape=[], elements=[m*k])
+          %2 = cast(%1, dtype=f32)
+          %3 = mul(%0, %2)
+          output out0 = %3
+        }}"""
+
+    source = tmp_path / "model.txt"
+    source.write_text(f"""graph main {{
+      input c: bool[]
+      input x: f32[n,m,k]
+      %0 = slice(x, begin=[1,0,0], shape=[n-1,m,k], strides=[1,1,1])
+      %1 = reshape(%0, shape=[n-1,m*k])
+      %2 = if(c, %1, types=[f32[n-1,m*k]], then={branch("then", "neg")}, else={branch("else", "abs")})
+      output y = %2
+    }}""")
+    x = np.arange(24, dtype=np.float32).reshape(4, 2, 3)
+    convert(source, tmp_path).check({"c": np.array(True), "x": x}, {"y": x[1:].reshape(3, 6) * -6})
