@@ -67,13 +67,12 @@ def exported_dense_stack() -> Source:
         spread = np.float32((2 / width) ** 0.5)
         matrices = random.standard_normal((6, width, width), np.float32) * spread
 
-        @jax.jit
         def layers(x: jax.Array) -> jax.Array:
             for matrix in matrices:
                 x = jax.nn.relu(x @ matrix)
             return x
 
-        path.write_bytes(jax.export.export(layers)(x).serialize())
+        path.write_bytes(jax.export.export(jax.jit(layers))(x).serialize())
         return {"x": x}, {"result": np.asarray(layers(x))}
 
     return Source("dense-jax", "model.jax", export)

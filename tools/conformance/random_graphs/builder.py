@@ -114,7 +114,7 @@ class Builder:
         return [np.asarray(x * scale + mean, FLOAT) for x in arrays]
 
     def feed(self, arrays: list[Array]) -> Node:
-        """An input with these values, one for each sample. No step reads it unless it is told to."""
+        """An input with these values, one for each sample. No step reads it unless told to."""
         require(self.depth == 0)
         self.inputs.append(Node("input", probes=[Probe(each, each) for each in arrays]))
         return self.inputs[-1]
@@ -168,8 +168,8 @@ class Builder:
         if x.dtype != FLOAT or self.chance(0.4):
             return self.weights(*shape, dtype=x.dtype)
         signs = self.numbers.choice(self.pick([[1], [-1], [-1, 1]]), shape)
-        value = np.asarray(self.numbers.uniform(0.5, 2, shape) * signs, FLOAT)
-        return self.constant(self.hardened([value])[0])
+        factors = np.asarray(self.numbers.uniform(0.5, 2, shape) * signs, FLOAT)
+        return self.constant(self.hardened([factors])[0])
 
     def partner(self, x: Node) -> Node:
         """A value of the type of `x` that broadcasts against it."""

@@ -1,4 +1,4 @@
-"""StableHLO's own test programs, with their recorded answers. They are not part of this repository."""
+"""StableHLO's own test programs, with their answers. They are not part of this repository."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""Files with the StableHLO builtins that the runtime has kernels for. LiteRT on them is the judge."""
+"""Files with the StableHLO builtins that have kernels. The judge is LiteRT on the old file."""
 
 import flatbuffers
 import numpy as np

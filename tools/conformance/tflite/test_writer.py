@@ -157,7 +157,8 @@ def test_branch_reads_a_size_that_is_a_product(tmp_path):
       input x: f32[n,m,k]
       %0 = slice(x, begin=[1,0,0], shape=[n-1,m,k], strides=[1,1,1])
       %1 = reshape(%0, shape=[n-1,m*k])
-      %2 = if(c, %1, types=[f32[n-1,m*k]], then={branch("then", "neg")}, else={branch("else", "abs")})
+      %2 = if(c, %1, types=[f32[n-1,m*k]],
+              then={branch("then", "neg")}, else={branch("else", "abs")})
       output y = %2
     }}""")
     x = np.arange(24, dtype=np.float32).reshape(4, 2, 3)
