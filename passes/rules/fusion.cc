@@ -198,19 +198,15 @@ Rewrite FuseInputShift(const Node& layer) {
   if (!plain || plain.constant() == nullptr) {
     return Decline("the addend and the factor are not one constant per channel");
   }
+  const AddendTerms terms = TermsOf(*plain.constant(), *addend.constant());
   if (!MayCancelLate(LargestMagnitude(scaling ? addend * scaling->factor : addend), shift->x) ||
-      !MayCancelLate(
-          LargestTerms(*plain.constant(), *addend.constant()) * GainAfter(layer.result()),
-          shift->x)) {
+      !MayCancelLate(terms.largest * GainAfter(layer.result()), shift->x)) {
     return Decline("two large terms would cancel");
   }
-  // The layer itself computes the new bias, from one window that is filled with the addend.
-  const Value filled = Broadcast(addend, Dims{1} + SpatialOf(weights.shape()) + addend.shape());
-  const Value bias = layer.Is(ops::kFullyConnected)
-                         ? FullyConnected(filled, plain, layer.operand(2))
-                         : Conv(filled, plain, layer.operand(2), Window(weights.rank() - 2));
+  const Tensor sums = Tensor::Of(plain.dtype(), {terms.sums.size()}, terms.sums);
+  const Value bias = layer.operand(2) + Constant(layer.graph(), sums);
   if (bias.constant() == nullptr) return Decline("the new bias does not fold");
-  return Rebuild(layer, {shift->x, weights, Flatten(bias)});
+  return Rebuild(layer, {shift->x, weights, bias});
 }
 
 // (x + c) + layer(h, w, b) -> x + layer(h, w, b + c), where only layers read x + c besides: the

@@ -41,19 +41,27 @@ bool MayBeExact(Value x) {
   return true;
 }
 
+struct Moments {
+  double sum = 0, squares = 0;
+};
+
 // Separate sums, so that the compiler may use vectors.
-float SumOfSquaredProducts(const float* a, const float* b, int64_t count) {
+void AddProducts(const float* a, const float* b, int64_t count, Moments& moments) {
   constexpr int64_t kLanes = 8;
   std::array<float, kLanes> sums{};
+  std::array<float, kLanes> squares{};
+  const auto add = [&](int64_t i, int64_t lane) {
+    const float product = a[i] * b[i];
+    sums[lane] += product;
+    squares[lane] += product * product;
+  };
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
-    for (int64_t lane = 0; lane < kLanes; ++lane) {
-      const float product = a[i + lane] * b[i + lane];
-      sums[lane] += product * product;
-    }
+    for (int64_t lane = 0; lane < kLanes; ++lane) add(i + lane, lane);
   }
-  for (; i < count; ++i) sums[0] += (a[i] * b[i]) * (a[i] * b[i]);
-  return std::accumulate(sums.begin(), sums.end(), 0.0F);
+  for (; i < count; ++i) add(i, 0);
+  moments.sum += std::accumulate(sums.begin(), sums.end(), 0.0);
+  moments.squares += std::accumulate(squares.begin(), squares.end(), 0.0);
 }
 
 }  // namespace
@@ -101,9 +109,9 @@ bool MayCancelLate(double terms, Value x) {
   return kRounding * terms <= (MayBeExact(x) ? kMostErrorOfExact : kMostErrorOfRounded);
 }
 
-double LargestTerms(const Tensor& weights, const Tensor& addend) {
+AddendTerms TermsOf(const Tensor& weights, const Tensor& addend) {
   constexpr int64_t kOutputsAtOnce = 64;
-  if (weights.count() == 0) return 0;
+  if (weights.count() == 0) return {List<double>(weights.sizes()[0], 0)};
   const List<float> shifts = addend.values<float>();
   const Ints& sizes = weights.sizes();
   const int64_t inputs = sizes.back();
@@ -111,7 +119,7 @@ double LargestTerms(const Tensor& weights, const Tensor& addend) {
   const int64_t outputs_per_group = sizes[0] / (shifts.size() / inputs);
   // A view that cannot be sliced as it is would be spelt out for each block.
   const Tensor whole = weights.Sliced(Ints(sizes.size(), 0), sizes, Ints(sizes.size(), 1));
-  double largest = 0;
+  AddendTerms terms;
   for (int64_t first = 0; first < sizes[0]; first += kOutputsAtOnce) {
     const int64_t count = std::min(kOutputsAtOnce, sizes[0] - first);
     const List<float> block = whole
@@ -120,14 +128,16 @@ double LargestTerms(const Tensor& weights, const Tensor& addend) {
                                   .values<float>();
     for (int64_t output = 0; output < count; ++output) {
       const float* group = &shifts[(first + output) / outputs_per_group * inputs];
-      double sum = 0;
+      Moments moments;
       for (int64_t tap = 0; tap < per_output; tap += inputs) {
-        sum += SumOfSquaredProducts(&block[output * per_output + tap], group, inputs);
+        AddProducts(&block[output * per_output + tap], group, inputs, moments);
       }
-      largest = std::max(largest, std::isnan(sum) ? INFINITY : sum);
+      terms.sums.push_back(moments.sum);
+      terms.largest = std::max(terms.largest,
+                               std::isnan(moments.squares) ? INFINITY : std::sqrt(moments.squares));
     }
   }
-  return std::sqrt(largest);
+  return terms;
 }
 
 }  // namespace liteconv

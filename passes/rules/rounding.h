@@ -20,8 +20,15 @@ bool MayCancelLate(double terms, Value x);
 // How much the constant factors after `value` magnify an error in it. At least 1.
 double GainAfter(Value value);
 
-// For a layer that reads x + addend, with one addend per input channel: the largest root of a sum
-// of squares of the products that one output takes of the addend.
-double LargestTerms(const Tensor& weights, const Tensor& addend);
+// For a layer that reads x + addend, with one addend per input channel: the products that its
+// outputs take of the addend.
+struct AddendTerms {
+  // For each output.
+  List<double> sums;
+  // The largest root of one output's sum of squares.
+  double largest = 0;
+};
+
+AddendTerms TermsOf(const Tensor& weights, const Tensor& addend);
 
 }  // namespace liteconv

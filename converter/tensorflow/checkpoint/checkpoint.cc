@@ -6,6 +6,7 @@
 #include <leveldb/table.h>
 
 #include <bit>
+#include <chrono>
 
 #include "absl/strings/str_cat.h"
 #include "converter/source/format.h"
@@ -114,20 +115,31 @@ Tensor Checkpoint::Read(const std::string& key) {
                       [&] { return shard.Sub(entry.offset(), entry.size()); });
                 });
   unverified_.push_back({file, key, bytes, entry.crc32c()});
+  VerifyInBackground();
   return {dtype, ToSizes(entry.shape()).value_or(Ints()), bytes};
+}
+
+void Checkpoint::Unverified::Verify() const {
+  Require(Masked(Crc32c(bytes.text())) == checksum, Code::kDamagedFile, file,
+          ": the checkpoint is damaged: the checksum of ", Quote(key), " is wrong",
+          Advice("copy or download it again"));
+}
+
+// Importing takes one core, so another can verify what has been read so far.
+void Checkpoint::VerifyInBackground() {
+  const bool is_busy = !verifying_.empty() && verifying_.back().wait_for(std::chrono::seconds(0)) !=
+                                                  std::future_status::ready;
+  constexpr int64_t kLeastBytes = 1 << 20;
+  if (is_busy || unverified_.back().bytes.size() < kLeastBytes) return;
+  verifying_.push_back(std::async(std::launch::async, [tensors = std::exchange(unverified_, {})] {
+    for (const Unverified& tensor : tensors) tensor.Verify();
+  }));
 }
 
 void Checkpoint::VerifyChecksums() {
   const List<Unverified> tensors = std::exchange(unverified_, {});
-  List<char> is_intact(tensors.size());
-  ParallelFor(tensors.size(), [&](int64_t i) {
-    is_intact[i] =
-        static_cast<char>(Masked(Crc32c(tensors[i].bytes.text())) == tensors[i].checksum);
-  });
-  const int64_t damaged = is_intact.IndexOf(0);
-  if (damaged < 0) return;
-  Refuse(Code::kDamagedFile, tensors[damaged].file, ": the checkpoint is damaged: the checksum of ",
-         Quote(tensors[damaged].key), " is wrong", Advice("copy or download it again"));
+  ParallelFor(tensors.size(), [&](int64_t i) { tensors[i].Verify(); });
+  for (std::future<void>& batch : std::exchange(verifying_, {})) batch.get();
 }
 
 }  // namespace liteconv::tensorflow

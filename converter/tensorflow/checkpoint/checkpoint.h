@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <future>
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "converter/support/files.h"
@@ -17,7 +19,7 @@ class Checkpoint {
 
   // A view of the mapped shard.
   Tensor Read(const std::string& key);
-  // Of the tensors that were read since the last call, on all cores.
+  // Of the tensors that were read since the last call. Most are done by then, in the background.
   void VerifyChecksums();
 
  private:
@@ -25,8 +27,11 @@ class Checkpoint {
     std::string file, key;
     Bytes bytes;
     uint32_t checksum;
+
+    void Verify() const;
   };
 
+  void VerifyInBackground();
   template <typename Message>
   Message Entry(const std::string& key) const;
 
@@ -36,6 +41,7 @@ class Checkpoint {
   absl::flat_hash_map<int, Bytes> shards_;
   int shard_count_ = 0;
   List<Unverified> unverified_;
+  std::vector<std::future<void>> verifying_;
 };
 
 }  // namespace liteconv::tensorflow
