@@ -47,9 +47,12 @@ Value Log1pNearZero(Value x) {
   return ratio * Polynomial(ratio * ratio, {0.342260502, 0.395894613, 0.666760029, 1.99999967});
 }
 
-// Adding 1 loses the digits of a small x, and XNNPACK's logarithm has none to spare near 1. The
-// builtin sum would make infinity finite.
-Value Log1p(Value x) { return Select(IsBelow(Abs(x), 0.5), Log1pNearZero(x), Log(Max(x + 1, x))); }
+// Adding 1 loses the digits of a small x, and XNNPACK's logarithm has none to spare near 1. On some
+// CPUs it makes infinity and NaN finite, so those pass it by.
+Value Log1p(Value x) {
+  const Value far = Select(LessEqual(x, Scalar(x, Highest(x.dtype()))), Log(x + 1), x);
+  return Select(IsBelow(Abs(x), 0.5), Log1pNearZero(x), far);
+}
 
 // This form subtracts nothing, so it keeps the digits of a small x.
 Value Expm1(Value x) { return Tanh(x * 0.5) * (Exp(x) + 1); }

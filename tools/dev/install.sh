@@ -38,9 +38,11 @@ install_check_packages() {
   [[ -x $BUILDIFIER ]] || command -v go >/dev/null || install_packages golang-go
 }
 
+# LiteRT's GPU accelerator runs on Chromium's software Vulkan device.
+install_vulkan() { install_packages chromium-common libvulkan1; }
+
 install_python() {
-  # LiteRT's GPU accelerator runs on Chromium's software Vulkan device.
-  install_packages chromium-common libvulkan1
+  install_vulkan
   local pins=$ROOT/tools/requirements.txt installed=$VENV/requirements.txt
   if cmp -s "$pins" "$installed"; then return; fi
   install_packages ca-certificates python3-venv

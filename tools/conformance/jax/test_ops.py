@@ -213,7 +213,8 @@ RAISED = {
     "masked softmax": (
         lambda x: jax.nn.softmax(jnp.where(CAUSAL, x, -1e9)),
         X,
-        "RESHAPE SELECT_V2 SOFTMAX",
+        # The GPU selects rightly by a broadcast mask only at rank 4.
+        "RESHAPE SELECT_V2 RESHAPE SOFTMAX",
     ),
     "layer norm": (
         layer(nn.LayerNorm()),

@@ -17,6 +17,9 @@ def check(source_format, program, folder):
     # A graph may need what its target or runtime lacks.
     if verdict.outcome == "refused" and limit.startswith(("--target", "--runtime")):
         assert limit in verdict.message or "needs runtime" in verdict.message
+    # JAX cannot export every graph with free sizes, and then there is nothing to convert.
+    elif verdict.outcome == "unjudged" and source_format == "stablehlo":
+        assert verdict.message.startswith("TypeError: cond branches"), verdict.message
     else:
         assert verdict.outcome == "passed", f"{verdict.message}\n{describe(program)}"
 

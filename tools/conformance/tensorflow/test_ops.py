@@ -128,7 +128,7 @@ WITH_TESTS_OF_THEIR_OWN = """
     SparseSegmentMean SparseSegmentSum SparseToDense TensorScatterAdd TensorScatterMax
     TensorScatterMin TensorScatterSub TensorScatterUpdate UniqueV2 UniqueWithCounts
     UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum UpperBound Where
-    RefEnter RefSwitch _SwitchN
+    RefEnter RefSwitch _SwitchN XlaCallModule
 """
 
 
