@@ -13,6 +13,7 @@
 #include "ir/builders/complex.h"
 #include "ir/text_form/printer.h"
 #include "passes/divisions.h"
+#include "passes/dynamic_products.h"
 #include "passes/float32.h"
 #include "passes/pipeline.h"
 #include "passes/quantize/grid.h"
@@ -110,12 +111,24 @@ void Conversion::RunOnly(const List<std::string>& passes) {
   explanation_.Finish();
 }
 
+void Conversion::UseHybridKernels() {
+  int64_t count = 0;
+  for (const auto& graph : model_.graphs) count += RecogniseDynamicProducts(*graph);
+  if (count == 0) return;
+  model_.source_kernels.hybrid = true;
+  notes_.push_back(Diagnostic::Of(
+      {Code::kChosenPrecisions, count, count == 1 ? " layer" : " layers",
+       " in dynamic; the runtime rounds each row of an input on its own, so the results are not "
+       "exactly the source's, but nearer to those of the float model"}));
+}
+
 void Conversion::Optimize() {
   std::set<std::string> keys;
   for (const Signature& signature : model_.signatures) {
     Require(keys.insert(signature.key).second, "two graphs are named ", Quote(signature.key));
   }
   model_.MergeEqualGraphs();
+  if (options_.platform.Has(Feature::kHybrid)) UseHybridKernels();
   Run(DefaultPipeline(passes_));
 }
 
@@ -126,7 +139,7 @@ ConvertSummary Conversion::Write(Output& output) {
           Advice("convert the model that it was printed from"));
   for (const Type& type : widened_) tflite::RequireWritable(type);
   // Calibration runs the model, whose activations owe nothing to the size of its file.
-  if (!options_.quantize.calibration.empty()) meter_.reset();
+  if (!options_.quantize.CalibrationFiles().empty()) meter_.reset();
   ConvertSummary summary;
   AdvisingShapes(model_, [&] {
     const List<Diagnostic> notes = QuantizeModel(model_, options_.quantize, passes_, files_);

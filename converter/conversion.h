@@ -37,6 +37,7 @@ class Conversion {
 
  private:
   void UnfoldQuantizedTypes(Graph& graph);
+  void UseHybridKernels();
   void Run(const List<std::string>& passes);
 
   Files& files_;

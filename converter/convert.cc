@@ -67,7 +67,8 @@ Converted WriteDirectly(const Source& source, const std::string& destination,
 // The word that starts a line of ConvertSummary::notes.
 std::string_view LabelOf(const Diagnostic& note) {
   if (note.code == Code::kVerified) return "";
-  if (note.code == Code::kQuantizationError) return "error: ";
+  if (note.code == Code::kQuantizationError) return "accuracy: ";
+  if (note.code == Code::kChosenPrecisions) return "precision: ";
   if (note.code == Code::kLeftInFloat) return "float: ";
   return note.severity() == Severity::kWarning ? "warning: " : "note: ";
 }
@@ -80,7 +81,9 @@ absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::str
     ValidateOptions(options);
     RunFiles files(all);
     files.Protect(source, "the model");
-    files.Protect(options.quantize.calibration, "the calibration samples");
+    for (const std::string& path : options.quantize.CalibrationFiles()) {
+      files.Protect(path, "the calibration samples");
+    }
     const Source opened = OpenSource(files, source);
     files.Plan(destination, Message("the output"), opened.format == Format::kTflite ? source : "");
     files.Plan(options.c_array, Message(Option::kCArray));

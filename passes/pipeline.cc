@@ -101,9 +101,10 @@ List<Pass> MakePasses(const PassOptions& options) {
       {"lower", simplify + FlatteningRules(platform) + ContractionRules() + LowerWindowRules()},
       {"layout", simplify + absorb + MoveTransposeRules(Direction::kTowardsEnd, true),
        OptimizeLayout},
-      {"fuse", FusionRules() + simplify + absorb + ActivationRules() + ReshapeMotionRules() +
-                   AttentionRules() + NarrowingRules() + in_float(NormalizationRules()) +
-                   ShuffleRules() + for_xnnpack(UnpackingRules() + RowMoveRules())},
+      {"fuse", FusionRules(options.will_quantize) + simplify + absorb + ActivationRules() +
+                   ReshapeMotionRules() + AttentionRules() + NarrowingRules() +
+                   in_float(NormalizationRules()) + ShuffleRules() +
+                   for_xnnpack(UnpackingRules() + RowMoveRules())},
       {"legalize",
        SubstituteRules(platform) + ExpansionRules() + TailRules(platform, options.will_quantize) +
            LoopRules() + EmptyRules() + PaddingRules() + TypeRules() + RankRules(platform) +

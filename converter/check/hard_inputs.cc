@@ -68,16 +68,15 @@ List<Tensor> EvaluateWithNoise(const Graph& graph, const List<Tensor>& inputs, u
     const double share = static_cast<double>(engine() % 5) / 2 - 1;
     return x == 0 || !std::isfinite(x) ? x : x + share * std::max(kNoise * std::abs(x), 0x1p-149);
   };
-  const auto disturb = [&](const Node& node, List<Tensor>& operands) {
-    if (node.op().Has(kMovesData)) return true;
-    for (int64_t i = 0; i < operands.size(); ++i) {
+  const auto disturb = [&](const Node& node, List<Tensor> operands, const SizeOf& size_of) {
+    for (int64_t i = 0; i < operands.size() && !node.op().Has(kMovesData); ++i) {
       const Value operand = node.operand(i);
       const bool is_exact =
           operand.DefinedBy(ops::kInput) != nullptr && (node.Is(ops::kAdd) || node.Is(ops::kSub));
       if (is_exact || operand.constant() != nullptr || !IsFloat(operand.dtype())) continue;
       operands[i] = Mapped(operands[i], disturbed);
     }
-    return true;
+    return node.op().Evaluate(operands, node.attrs().Substitute(size_of), size_of);
   };
   return Evaluate(graph, inputs, nullptr, disturb);
 }

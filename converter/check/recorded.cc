@@ -1,6 +1,8 @@
 #include "converter/check/recorded.h"
 
 #include "converter/numpy/samples.h"
+#include "converter/support/parallel.h"
+#include "ir/execute/executor.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -56,11 +58,10 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
     }
     return ToSamples(arrays, ports.inputs(), false);
   };
-  const Runs runs = EvaluateAll(graph, InContext(
-                                           [&] {
-                                             return Setting{Option::kSamples, samples};
-                                           },
-                                           read));
+  const Runs inputs = InContext([&] { return Setting{Option::kSamples, samples}; }, read);
+  Runs runs(inputs.size());
+  Executor executor;
+  ParallelFor(runs.size(), [&](int64_t i) { runs[i] = executor.Run(graph, inputs[i]); });
   files.Write(
       destination, ToNpz(Range(graph.outputs().size()).Map([&](int64_t k) {
         const std::string& name = graph.outputs()[k]->name();

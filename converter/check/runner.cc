@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "converter/check/litert.h"
+#include "converter/check/verify.h"
 #include "converter/conversion.h"
 #include "converter/tflite/read/reader.h"
 #include "ir/base/allowance.h"
@@ -93,6 +94,10 @@ Difference TfliteRunner::Run(const tflite::SignatureSummary& signature, Referenc
   if (const Graph* graph = GraphOf(signature)) {
     const Ints order = PositionsIn(NamesOf(graph->outputs()), reference.output_names);
     own = TolerancesOf(*graph).Pick(order);
+    // How the runtime rounds the inputs of hybrid kernels is not in the graph.
+    for (Tolerance& each : own) {
+      if (model_.source_kernels.hybrid) each = each.Or(ToleranceOf(QuantizeMode::kDynamic));
+    }
     const Runs fed =
         Picked(reference.inputs, PositionsIn(reference.input_names, NamesOf(graph->inputs())));
     if (litert_library_.empty()) actual = Picked(EvaluateAll(*graph, fed), order);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "converter/quantize/output_parts.h"
 #include "ir/ops/quantization.h"
 
 namespace liteconv {
@@ -48,6 +49,19 @@ struct Errors {
     noise += error * error;
   }
 };
+
+Errors ErrorsIn(const OutputPart& part, const List<Tensor>& actual, const List<Tensor>& expected,
+                bool finite_only) {
+  Errors errors;
+  for (int64_t sample = 0; sample < expected.size(); ++sample) {
+    const List<double> got = part.Of(actual[sample]).values<double>();
+    const List<double> wanted = part.Of(expected[sample]).values<double>();
+    for (int64_t i = 0; i < got.size(); ++i) {
+      if (!finite_only || std::isfinite(wanted[i])) errors.Add(got[i], wanted[i]);
+    }
+  }
+  return errors;
+}
 
 Difference Judge(const Errors& errors, DType dtype, const Tolerance& tolerance) {
   if (!IsFloat(dtype) && tolerance.step == 0) {
@@ -98,21 +112,26 @@ List<Tolerance> TolerancesOf(const Graph& graph) {
 
 Difference Compare(const List<Tensor>& actual, const List<Tensor>& expected,
                    const Tolerance& tolerance, bool finite_only) {
-  Errors errors;
-  int64_t count = 0;
   for (int64_t sample = 0; sample < expected.size(); ++sample) {
     if (actual[sample].type() != expected[sample].type())
       return {false, Cat(actual[sample].type(), " instead of ", expected[sample].type())};
-    const List<double> got = actual[sample].values<double>();
-    const List<double> wanted = expected[sample].values<double>();
-    count += got.size();
-    for (int64_t i = 0; i < got.size(); ++i) {
-      if (!finite_only || std::isfinite(wanted[i])) errors.Add(got[i], wanted[i]);
-    }
   }
-  Require(count == 0 || errors.compared > 0, "the source gives no finite value on seeded inputs",
+  const Errors whole = ErrorsIn({}, actual, expected, finite_only);
+  Require(whole.compared > 0 || expected.All([](const Tensor& each) { return each.count() == 0; }),
+          "the source gives no finite value on seeded inputs",
           Advice("use check ", Option::kExpect, " with real ones"));
-  return Judge(errors, expected[0].dtype(), tolerance);
+  Difference difference = Judge(whole, expected[0].dtype(), tolerance);
+  const List<OutputPart> parts = PartsOf(expected);
+  if (!difference.is_tolerable || parts.size() == 1) return difference;
+  for (const OutputPart& part : parts) {
+    const Errors errors = ErrorsIn(part, actual, expected, finite_only);
+    // A narrow part may be the difference of wide values, and carry their rounding.
+    constexpr double kRoundingOfWhole = 1e-5;
+    if (errors.largest <= kRoundingOfWhole * whole.magnitude) continue;
+    const Difference own = Judge(errors, expected[0].dtype(), tolerance);
+    if (!own.is_tolerable) return {false, Cat(own.text, part.Label())};
+  }
+  return difference;
 }
 
 }  // namespace liteconv

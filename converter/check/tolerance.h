@@ -28,8 +28,9 @@ struct Difference {
   std::string text;
 };
 
-// Compares one output over all samples. With `finite_only`, elements that are expected to be NaN
-// or infinite are left out, and at least one must remain.
+// Compares one output over all samples, as a whole and in its parts of different range. With
+// `finite_only`, elements that are expected to be NaN or infinite are left out, and at least one
+// must remain.
 Difference Compare(const List<Tensor>& actual, const List<Tensor>& expected,
                    const Tolerance& tolerance, bool finite_only);
 

@@ -44,7 +44,8 @@ std::string RequireAgreement(const Graph& graph, const Reference& exact, TfliteR
 
 std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const ConvertOptions& options,
                         Files& files) {
-  const Runs samples = CalibrationInputs(graph, files, options.quantize.calibration);
+  const Runs samples =
+      CalibrationInputs(graph, files, options.quantize.CalibrationOf(graph.name()));
   const Reference exact = RecordReference(graph, samples);
   const bool is_lossy = options.quantize.mode != QuantizeMode::kNone;
   const std::string agreement =
@@ -82,6 +83,7 @@ Tolerance ToleranceOf(QuantizeMode mode) {
     case QuantizeMode::kInt16x8:
       return {.rms = 0.1};
     case QuantizeMode::kInt8:
+    case QuantizeMode::kAuto:
       break;
   }
   return {.rms = 0.2};

@@ -3,120 +3,156 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/container/flat_hash_set.h"
-#include "converter/support/parallel.h"
-#include "ir/evaluate/evaluator.h"
-#include "ir/ops/quantization.h"
+#include "ir/ops/elementwise.h"
+#include "ir/ops/reduction.h"
 #include "ir/types/axes.h"
+#include "passes/kernels/integer_forms.h"
 
 namespace liteconv {
 namespace {
 
-constexpr int64_t kSamplesCompared = 16;
-constexpr int64_t kLayersNamed = 3;
+List<Tensor> Column(const Answers& answers, int64_t output) {
+  return answers.Map([&](const List<Tensor>& run) { return run[output]; });
+}
 
-// The sums of the squares of the errors, and of the exact values.
-struct Noise {
-  double error = 0;
-  double signal = 0;
-
-  void Add(const Tensor& actual, const Tensor& exact) {
-    List<double> got = actual.values<double>();
-    List<double> wanted = exact.values<double>();
-    // Rounding can change a size that depends on values.
-    const int64_t count = std::max(got.size(), wanted.size());
-    got.resize(count);
-    wanted.resize(count);
-    for (int64_t i = 0; i < count; ++i) {
-      if (!std::isfinite(wanted[i])) continue;
-      error += std::isnan(got[i]) ? INFINITY : std::pow(got[i] - wanted[i], 2);
-      signal += std::pow(wanted[i], 2);
+// The variance at each of `period` positions over all its repetitions, averaged. Infinities and NaN
+// are left out.
+double VarianceWithPeriod(const List<Tensor>& runs, int64_t period) {
+  List<double> counts(period);
+  List<double> means(period);
+  double squares = 0;
+  double freedom = 0;
+  for (const Tensor& run : runs) {
+    int64_t i = 0;
+    for (const double value : run.values<double>()) {
+      const int64_t at = i++ % period;
+      if (!std::isfinite(value)) continue;
+      const double deviation = value - means[at];
+      freedom += counts[at] > 0 ? 1 : 0;
+      means[at] += deviation / ++counts[at];
+      squares += deviation * (value - means[at]);
     }
   }
-  double ratio() const { return error == 0 ? 0 : error / signal; }
-};
+  return freedom > 0 ? squares / freedom : 0;
+}
+
+// About each element's own mean. Where the runs differ in shape or not at all, about each channel's
+// mean, or else about that of all elements, or else about zero.
+double VariationOf(const List<Tensor>& runs) {
+  const Ints& sizes = runs[0].sizes();
+  Ints periods;
+  if (runs.All([&](const Tensor& run) { return run.sizes() == sizes; })) {
+    periods.push_back(runs[0].count());
+  }
+  if (!sizes.empty() && runs.All([&](const Tensor& x) { return x.sizes().back() == sizes.back(); }))
+    periods.push_back(sizes.back());
+  for (const int64_t period : periods + Ints{1}) {
+    const double variance = period > 0 ? VarianceWithPeriod(runs, period) : 0;
+    if (variance > 0) return variance;
+  }
+  const double only = runs[0].Splat().value_or(0);
+  return std::isfinite(only) ? only * only : 0;
+}
+
+// Scores of classes come from a last layer or a softmax, along the last axis.
+bool Classifies(Value output) {
+  if (output.rank() < 1 || output.rank() > 3 || output.dim(-1).lowest() < 2) return false;
+  const Dim classes = output.dim(-1);
+  while (output.node().op().Has(kMovesData) && output.node().operands().size() == 1) {
+    output = output.node().operand(0);
+  }
+  const Node& node = output.node();
+  return output.rank() > 0 && output.dim(-1) == classes &&
+         (IsLayer(node) || node.Is(ops::kSoftmax) || node.Is(ops::kLogSoftmax));
+}
+
+std::optional<double> TopAgreement(const List<Tensor>& actual, const List<Tensor>& exact) {
+  const auto best_of = [](const Tensor& scores) {
+    return ops::kArgMax.Evaluate({scores}, {kAxis(scores.rank() - 1), kDType(DType::kI32)})[0]
+        .values<int64_t>();
+  };
+  double same = 0;
+  double all = 0;
+  for (int64_t run = 0; run < exact.size(); ++run) {
+    if (actual[run].sizes() != exact[run].sizes()) return std::nullopt;
+    const Ints got = best_of(actual[run]);
+    const Ints wanted = best_of(exact[run]);
+    for (int64_t i = 0; i < got.size(); ++i, ++all) same += got[i] == wanted[i] ? 1 : 0;
+  }
+  return all > 0 ? std::optional(same / all) : std::nullopt;
+}
+
+double Ratio(double error, double variation) { return error == 0 ? 0 : error / variation; }
 
 }  // namespace
 
-FloatReference::FloatReference(const Graph& graph, const Samples& samples)
-    : graph_(graph),
-      samples_(samples.Sub(0, std::min(samples.size(), kSamplesCompared))),
-      outputs_(samples_.size()) {
-  ParallelFor(samples_.size(), [&](int64_t i) {
-    const auto describe = [&] {
-      return Message(Option::kCalibration, " sample ", i, ", read as ",
-                     Join(samples_[i].Map([](const Tensor& each) { return each.type(); }), ", "));
+double FloatReference::Part::MeanSquaredError(const List<Tensor>& actual,
+                                              const List<Tensor>& exact) const {
+  double sum = 0;
+  double count = 0;
+  for (int64_t run = 0; run < exact.size(); ++run) {
+    // Rounding can change a size that depends on values.
+    const auto has_part = [&](const Tensor& x) {
+      return channels.channels.empty() || channels.channels.back() < x.sizes()[channels.axis];
     };
-    outputs_[i] = InContext(describe, [&] { return Evaluate(graph, samples_[i]); });
-  });
-}
-
-const Tensor* FloatReference::FloatConstant(const Node& node, int64_t operand) const {
-  return node.id() < graph_.id_limit() ? graph_.node(node.id()).operand(operand).constant()
-                                       : nullptr;
-}
-
-double FloatReference::ErrorOfOnly(const Graph& quantized, const List<std::string>& layers) const {
-  // Undoes the plan's rounding outside `layers`, by skipping its nodes and restoring the constants.
-  const auto intercept = [&](const Node& node, List<Tensor>& operands) {
-    // What the source has quantized is part of the reference, and always runs.
-    if (IsQuantizedConstant(node.result()) && FloatConstant(node, 0) == nullptr) {
-      return node.result().uses().Any([&](Use use) { return layers.Contains(use.user->name()); });
+    if (!has_part(exact[run])) continue;
+    List<double> wanted = channels.Of(exact[run]).values<double>();
+    List<double> got =
+        has_part(actual[run]) ? channels.Of(actual[run]).values<double>() : List<double>();
+    got.resize(std::max(got.size(), wanted.size()));
+    wanted.resize(got.size());
+    const bool is_float = IsFloat(exact[run].dtype());
+    for (int64_t i = 0; i < got.size(); ++i) {
+      if (!std::isfinite(wanted[i])) continue;
+      const double error = is_float ? got[i] - wanted[i] : got[i] == wanted[i] ? 0 : 1;
+      sum += std::isnan(error) ? INFINITY : error * error;
+      ++count;
     }
-    if (layers.Contains(node.name())) return true;
-    for (int64_t i = 0; i < operands.size(); ++i) {
-      if (const Tensor* exact = FloatConstant(node, i)) operands[i] = *exact;
-    }
-    return !node.Is(ops::kFakeQuant) || FloatConstant(node, 1) != nullptr;
-  };
-  const List<Tensor> outputs = Evaluate(quantized, samples_[0], nullptr, intercept);
-  double error = 0;
-  for (int64_t k = 0; k < outputs.size(); ++k) {
-    Noise noise;
-    noise.Add(outputs[k], outputs_[0][k]);
-    error += noise.ratio();
   }
-  return error;
+  return Ratio(sum, count);
 }
 
-// Trying one layer costs a run of the model. So whole stretches of layers are tried first, and only
-// the worst stretches are divided further.
-List<std::string> FloatReference::WorstLayers(const Graph& quantized) const {
-  constexpr int64_t kStretches = 12;
-  List<std::string> suspects;
-  absl::flat_hash_set<std::string> seen;
-  for (const Node* node : quantized.InOrder()) {
-    const bool rounds = node->Is(ops::kFakeQuant) || node->operands().Any(IsQuantizedConstant);
-    if (rounds && seen.insert(node->name()).second) suspects.push_back(node->name());
-  }
-  for (int64_t length = 0; length != 1 && !suspects.empty();) {
-    length = (suspects.size() + kStretches - 1) / kStretches;
-    List<List<std::string>> stretches;
-    for (int64_t i = 0; i < suspects.size(); i += length) {
-      stretches.push_back(suspects.Sub(i, std::min(i + length, suspects.size())));
+FloatReference::FloatReference(const Graph& graph, Answers answers, bool is_held_out)
+    : answers_(std::move(answers)), is_held_out_(is_held_out) {
+  for (int64_t k = 0; k < graph.outputs().size(); ++k) {
+    const Value output = graph.outputs()[k]->operand(0);
+    names_.push_back(graph.outputs()[k]->name());
+    const List<Tensor> runs = Column(answers_, k);
+    const List<OutputPart> parts = PartsOf(runs);
+    classifies_.push_back(parts.size() == 1 && Classifies(output) ? 1 : 0);
+    for (const OutputPart& part : parts) {
+      const auto pick = [&](const Tensor& run) { return part.Of(run); };
+      parts_.push_back({k, part, IsFloat(output.dtype()) ? VariationOf(runs.Map(pick)) : 1});
     }
-    List<double> errors(stretches.size());
-    ParallelFor(stretches.size(),
-                [&](int64_t i) { errors[i] = ErrorOfOnly(quantized, stretches[i]); });
-    Ints order = Range(errors.size()).Filter([&](int64_t i) { return errors[i] > 0; });
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int64_t a, int64_t b) { return errors[a] > errors[b]; });
-    suspects.clear();
-    for (const int64_t i : order.Sub(0, std::min(order.size(), kLayersNamed)))
-      suspects = suspects + stretches[i];
   }
-  return suspects;
 }
 
-QuantizationError FloatReference::ErrorOf(const Graph& quantized) const {
-  Samples outputs(samples_.size());
-  ParallelFor(samples_.size(), [&](int64_t i) { outputs[i] = Evaluate(quantized, samples_[i]); });
-  const List<OutputError> errors = Range(graph_.outputs().size()).Map([&](int64_t k) {
-    Noise noise;
-    for (int64_t i = 0; i < outputs.size(); ++i) noise.Add(outputs[i][k], outputs_[i][k]);
-    return OutputError{graph_.outputs()[k]->name(), std::sqrt(noise.ratio())};
-  });
-  return {errors, samples_.size(), WorstLayers(quantized)};
+QuantizationError FloatReference::ErrorOf(const Answers& actual) const {
+  List<OutputError> errors = names_.Map([](const std::string& name) { return OutputError{name}; });
+  for (const Part& part : parts_) {
+    const List<Tensor> got = Column(actual, part.output);
+    const List<Tensor> wanted = Column(answers_, part.output);
+    const double ratio = Ratio(part.MeanSquaredError(got, wanted), part.variation);
+    const double figure = IsFloat(wanted[0].dtype()) ? std::sqrt(ratio) : ratio;
+    OutputError& error = errors[part.output];
+    if (classifies_[part.output] != 0) error.top_agreement = TopAgreement(got, wanted);
+    if (figure <= error.relative_rms) continue;
+    error.relative_rms = figure;
+    error.part = part.channels.Label();
+  }
+  std::ranges::stable_sort(errors, std::greater(), &OutputError::relative_rms);
+  return {errors, answers_.size(), is_held_out_};
+}
+
+double FloatReference::SquaredErrorOf(const List<Tensor>& actual, const List<Tensor>& exact) const {
+  // Finite, so that the errors of several layers can be added and compared.
+  constexpr double kLargest = 1e6;
+  double sum = 0;
+  for (const Part& part : parts_) {
+    const double error = part.MeanSquaredError({actual[part.output]}, {exact[part.output]});
+    sum += std::min(Ratio(error, part.variation), kLargest);
+  }
+  return sum;
 }
 
 }  // namespace liteconv

@@ -1,47 +1,62 @@
-// Measures how far a quantized graph is from the float graph that it was made from.
+// Measures how far a quantized graph's outputs are from those of the float graph.
 #pragma once
 
 #include <string>
 
-#include "converter/quantize/calibration.h"
+#include "converter/quantize/output_parts.h"
+#include "ir/graph.h"
 
 namespace liteconv {
 
 struct OutputError {
   std::string output;
-  // The RMS of the difference, as a fraction of the RMS of the float output. It is infinite if
-  // rounding makes a finite element infinite or NaN.
-  double relative_rms;
+  // The label of the output's worst part.
+  std::string part;
+  // The RMS of the difference, over the RMS of the float answers about their mean across the
+  // samples. So a model that ignores its input scores 1. It is infinite if rounding makes a finite
+  // element infinite or NaN. For integers it is the share of those that differ.
+  double relative_rms = 0;
+  // For a classifier's output, the share of answers whose best class stays the same.
+  std::optional<double> top_agreement;
 };
 
 struct QuantizationError {
-  // In the order of the graph's outputs.
+  // The worst first.
   List<OutputError> outputs;
-  // How many samples were compared.
+  // How many samples were compared, and whether calibration was without them.
   int64_t samples = 0;
-  // The names of the few nodes whose rounding costs most, the worst first.
-  List<std::string> worst_layers;
+  bool is_held_out = false;
+
+  double worst() const { return outputs.empty() ? 0 : outputs[0].relative_rms; }
 };
 
-// A float graph and its outputs on the first few samples, which are computed once for all plans.
+// For each run, one tensor for each output.
+using Answers = List<List<Tensor>>;
+
 class FloatReference {
  public:
-  // `graph` must stay as it is while this lives.
-  FloatReference(const Graph& graph, const Samples& samples);
+  // `answers` are those of `graph`. There must be one.
+  FloatReference(const Graph& graph, Answers answers, bool is_held_out);
 
-  // `quantized` is what Apply() made of the graph. There must be a sample.
-  QuantizationError ErrorOf(const Graph& quantized) const;
+  QuantizationError ErrorOf(const Answers& actual) const;
+  // For one run on any sample: the sum of all parts' squared errors, each over its variation.
+  double SquaredErrorOf(const List<Tensor>& actual, const List<Tensor>& exact) const;
 
  private:
-  // The constant that the float graph has as this operand of the node with the same id, or null.
-  const Tensor* FloatConstant(const Node& node, int64_t operand) const;
-  // The outputs' squared relative error on the first sample, with only these layers quantized.
-  double ErrorOfOnly(const Graph& quantized, const List<std::string>& layers) const;
-  List<std::string> WorstLayers(const Graph& quantized) const;
+  struct Part {
+    int64_t output;
+    OutputPart channels;
+    // The mean square of the answers about their mean.
+    double variation;
 
-  const Graph& graph_;
-  Samples samples_;
-  Samples outputs_;
+    double MeanSquaredError(const List<Tensor>& actual, const List<Tensor>& exact) const;
+  };
+
+  Answers answers_;
+  bool is_held_out_;
+  List<std::string> names_;
+  List<char> classifies_;
+  List<Part> parts_;
 };
 
 }  // namespace liteconv

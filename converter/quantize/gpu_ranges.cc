@@ -4,7 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_format.h"
-#include "ir/evaluate/evaluator.h"
+#include "ir/execute/executor.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/pool.h"
 #include "passes/kernels/runtimes.h"
@@ -23,14 +23,18 @@ std::map<int64_t, Extremes> Measure(const Graph& graph, const Samples& samples) 
   const auto observe = [&](Value value, const Tensor& tensor) {
     if (value.dtype() != DType::kF32 || &value.graph() != &graph) return;
     Extremes& seen = measured[value.node().id()];
-    for (const float each : tensor.Compact().values<float>()) {
+    // The executor shows only the shape of weights that it has packed.
+    const Tensor& elements = value.constant() != nullptr ? *value.constant() : tensor;
+    for (const float each : elements.Compact().values<float>()) {
       seen.lowest = std::min<double>(seen.lowest, each);
       if (std::isfinite(each))
         seen.largest_finite = std::max<double>(seen.largest_finite, std::abs(each));
     }
   };
-  for (const List<Tensor>& sample : samples) {
-    InContext([] { return Option::kCalibration; }, [&] { Evaluate(graph, sample, observe); });
+  Executor executor;
+  for (const Sample& sample : samples) {
+    InContext([] { return Option::kCalibration; },
+              [&] { executor.Run(graph, sample.inputs, observe); });
   }
   return measured;
 }

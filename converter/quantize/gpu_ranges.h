@@ -1,7 +1,7 @@
 // Apps let the GPU compute in float16 unless they ask for more, and that ends at 65,504.
 #pragma once
 
-#include "converter/quantize/calibration.h"
+#include "converter/quantize/workbench.h"
 
 namespace liteconv {
 

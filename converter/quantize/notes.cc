@@ -1,24 +1,120 @@
 #include "converter/quantize/notes.h"
 
+#include <array>
 #include <cmath>
 #include <map>
 
 #include "absl/strings/str_format.h"
+#include "ir/ops/leaves.h"
+#include "ir/ops/quantization.h"
+#include "passes/quantize/stages.h"
 
 namespace liteconv {
+namespace {
 
-Diagnostic NoteOnError(const QuantizationError& error, QuantizeMode mode) {
-  // The evaluator does not round the inputs of hybrid layers, as the runtime will.
-  const std::string scope = mode == QuantizeMode::kDynamic ? "from the weights alone, " : "";
+std::string NameOf(Precision precision) {
+  // In the order of Precision.
+  constexpr std::array kNames = {"float32", "float16", "dynamic", "int8", "int16x8"};
+  return kNames.at(static_cast<size_t>(precision));
+}
+
+// The RMS error of a rounded weight's first few filters, over their RMS.
+double RoundingErrorOf(const Tensor& exact, const Node& dequantize) {
+  constexpr int64_t kCompared = 4096;
+  const auto head = [&](const Tensor& x) { return x.Broadcast(exact.sizes()).Head(kCompared); };
+  const List<double> wanted = head(exact).values<double>();
+  const List<List<double>> parts = dequantize.operands().Map(
+      [&](Value part) { return head(*part.constant()).values<double>(); });
+  double error = 0;
+  double signal = 0;
+  for (int64_t i = 0; i < wanted.size(); ++i) {
+    error += std::pow((parts[0][i] - parts[2][i]) * parts[1][i] - wanted[i], 2);
+    signal += std::pow(wanted[i], 2);
+  }
+  return error == 0 ? 0 : std::sqrt(error / signal);
+}
+
+}  // namespace
+
+std::string Percent(double fraction) {
+  return fraction >= 1 ? absl::StrFormat("%.0f%%", 100 * fraction)
+                       : absl::StrFormat("%.3g%%", 100 * fraction);
+}
+
+Diagnostic NoteOnError(const std::string& subject, const QuantizationError& error,
+                       const List<std::string>& worst_stages) {
   const List<std::string> figures = error.outputs.Map([](const OutputError& each) {
-    return absl::StrFormat("%.3g%% in %s", 100 * each.relative_rms, Quote(each.output));
+    return Cat(
+        Percent(each.relative_rms), " in ", Quote(each.output), each.part,
+        each.top_agreement ? Cat(" with ", Percent(*each.top_agreement), " top-1 agreement") : "");
   });
+  const std::string samples =
+      error.is_held_out ? Cat(error.samples, " held-out sample", error.samples == 1 ? "" : "s")
+                        : Cat("the calibration samples, since ", error.samples,
+                              " are too few to hold any out; other inputs will do worse");
   const std::string blame =
-      error.worst_layers.empty()
-          ? ""
-          : "; most of it comes from " + Join(error.worst_layers.Map(Quote), ", ");
-  return Diagnostic::Of({Code::kQuantizationError, scope, Join(figures, ", "),
-                         " (RMS against the float model, on ", error.samples, " samples)", blame});
+      worst_stages.empty() ? "" : "; most of it comes from " + Join(worst_stages.Map(Quote), ", ");
+  return Diagnostic::Of({Code::kQuantizationError, subject, "off by ", Join(figures, ", "),
+                         " (RMS over the float answers' variation, on ", samples, ')', blame});
+}
+
+Diagnostic NoteOnWeights(const std::string& subject, const Graph& source, const Graph& quantized) {
+  double worst = 0;
+  std::string where;
+  const auto compare = [&](const Graph& before, const Graph& after) {
+    for (const Node* node : after.InOrder()) {
+      if (node->id() >= before.id_limit()) continue;
+      for (int64_t i = 0; i < node->operands().size(); ++i) {
+        const Tensor* exact = before.node(node->id()).operand(i).constant();
+        if (exact == nullptr || !IsQuantizedConstant(node->operand(i))) continue;
+        const double error = RoundingErrorOf(*exact, node->operand(i).node());
+        if (error > worst) std::tie(worst, where) = std::pair(error, node->name());
+      }
+    }
+  };
+  compare(source, quantized);
+  const List<Graph*> before = SubgraphsOf(source);
+  const List<Graph*> after = SubgraphsOf(quantized);
+  for (int64_t i = 0; i < after.size(); ++i) compare(*before[i], *after[i]);
+  const std::string found =
+      worst == 0 ? "rounding changes no weight"
+                 : Cat("rounding changes weights by up to about ", Percent(worst), " RMS, in ",
+                       Quote(where), ", and the answers often by many times that");
+  return Diagnostic::Of({Code::kQuantizationError, subject, "not measured; ", found,
+                         Advice("give ", Option::kCalibration, " to measure it")});
+}
+
+Diagnostic NoteOnPrecisions(const std::string& subject, const Graph& source,
+                            const Quantized& quantized) {
+  constexpr int64_t kMostNamed = 6;
+  std::map<Precision, List<std::string>, std::greater<>> layers;
+  const auto add_layers = [&](const Graph& before, const GraphPlan& plan, const Graph& after) {
+    for (const Stage& stage : StagesOf(before)) {
+      const Node& first = *stage.nodes[0];
+      if (first.Is(ops::kInput) || !first.attrs().subgraphs().empty()) continue;
+      // Very small weights stay as they are, whatever the plan says.
+      const Precision planned = plan.PrecisionOf(first);
+      const bool is_rounded = HasIntegerActivations(planned) ||
+                              after.node(first.id()).operands().Any(IsQuantizedConstant);
+      layers[is_rounded ? planned : Precision::kFloat32].push_back(stage.name());
+    }
+  };
+  add_layers(source, quantized.plan.main, *quantized.graph);
+  const List<Graph*> before = SubgraphsOf(source);
+  const List<Graph*> after = SubgraphsOf(*quantized.graph);
+  for (int64_t i = 0; i < after.size(); ++i) {
+    add_layers(*before[i], quantized.plan.subgraphs[i], *after[i]);
+  }
+
+  std::string text = layers.empty() ? "there are no layers" : "";
+  for (const auto& [precision, names] : layers) {
+    const List<std::string> listed = names.Sub(0, std::min(names.size(), kMostNamed)).Map(Quote);
+    text += text.empty() ? Cat(names.size(), names.size() == 1 ? " layer in " : " layers in ",
+                               NameOf(precision))
+                         : Cat("; ", names.size(), " in ", NameOf(precision), " (",
+                               Join(listed, ", "), names.size() > kMostNamed ? ", ...)" : ")");
+  }
+  return Diagnostic::Of({Code::kChosenPrecisions, subject, text});
 }
 
 Diagnostic WarningOfDisparity(const RangeDisparity& disparity) {

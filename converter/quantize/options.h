@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -9,7 +10,8 @@
 namespace liteconv {
 
 // Post-training quantization. What the source has quantized already is kept in every mode.
-enum class QuantizeMode { kNone, kFloat16, kDynamic, kInt8, kInt16x8 };
+// kAuto picks a precision for each layer, for the least latency within `max_error`.
+enum class QuantizeMode { kNone, kFloat16, kDynamic, kInt8, kInt16x8, kAuto };
 
 struct QuantizeOptions {
   QuantizeMode mode = QuantizeMode::kNone;
@@ -21,6 +23,22 @@ struct QuantizeOptions {
   List<std::string> keep_float;
   // Called, by one thread at a time, as samples are run.
   std::function<void(int64_t done, int64_t total)> progress;
+  // The largest error of any output, as a fraction of its variation between samples.
+  std::optional<double> max_error;
+  // By signature key, files that take the place of `calibration`.
+  std::map<std::string, std::string> signature_calibration;
+
+  // Empty if the signature has no samples.
+  const std::string& CalibrationOf(const std::string& key) const {
+    const auto own = signature_calibration.find(key);
+    return own == signature_calibration.end() ? calibration : own->second;
+  }
+  List<std::string> CalibrationFiles() const {
+    List<std::string> paths;
+    if (!calibration.empty()) paths.push_back(calibration);
+    for (const auto& [key, path] : signature_calibration) paths.push_back(path);
+    return paths;
+  }
 };
 
 }  // namespace liteconv

@@ -1,15 +1,16 @@
 #include "converter/quantize/quantize.h"
 
+#include <numbers>
+
 #include "converter/numpy/npz.h"
-#include "converter/quantize/float_reference.h"
+#include "converter/quantize/sensitivity.h"
 #include "converter/support/memory_files.h"
 #include "converter/tflite/write/writer.h"
 #include "ir/base/testing.h"
 #include "ir/evaluate/evaluator.h"
 #include "ir/text_form/parser.h"
 #include "ir/text_form/printer.h"
-#include "passes/quantize/apply.h"
-#include "passes/quantize/planning.h"
+#include "ir/types/axes.h"
 
 namespace liteconv {
 namespace {
@@ -51,29 +52,33 @@ INSTANTIATE_TEST_SUITE_P(Quantize, EachMode,
                          testing::Values(QuantizeMode::kFloat16, QuantizeMode::kDynamic,
                                          QuantizeMode::kInt8, QuantizeMode::kInt16x8));
 
-TEST(FloatReference, GivesEachOutputsErrorAndNamesTheLayersBehindIt) {
+TEST(Workbench, GivesEachOutputsErrorAndNamesTheLayersBehindIt) {
   const Model model = Parse(R"(graph g {
     input x: f32[4,32]
-    %a = fully_connected(x, f32[32,32]{random}, f32[32]{0}) @rounded
+    %a = fully_connected(x, f32[32,32]{random}, f32[32]{1000}) @rounded
     %b = fully_connected(x, f32[32,32]{random}, f32[32]{0}) @spared
-    output a = %a
     output b = %b
+    output a = %a
   })");
   const Graph& graph = *model.graphs[0];
-  const FloatReference reference(graph, {RandomInputs(graph, 1), RandomInputs(graph, 2)});
-  const IntegerOptions options{.keep_float = [](const Node& n) { return n.name() == "spared"; }};
+  const QuantizeOptions options;
+  Workbench workbench(options);
+  const Samples samples = Range(8).Map([&](int64_t i) {
+    return Sample{i, RandomInputs(graph, i)};
+  });
+  const Candidate candidate = workbench.Measured(
+      {.graph = graph.Clone(),
+       .options = {.keep_float = [](const Node& n) { return n.name() == "spared"; }},
+       .recipe = {.precision = Precision::kDynamic},
+       .trial = workbench.NewTrial(graph, samples, [](int64_t i) { return i < 2; })});
 
-  const QuantizationError error =
-      reference.ErrorOf(*Apply(graph, PlanWeights(graph, Precision::kDynamic, options)));
-  EXPECT_EQ(error.samples, 2);
-  ASSERT_EQ(error.outputs.size(), 2);
-  EXPECT_EQ(error.outputs[0].output, "a");
-  // Rounding uniform weights to 255 levels is off by 1/254 of their RMS.
-  EXPECT_NEAR(error.outputs[0].relative_rms, 1.0 / 254, 0.001);
-  EXPECT_EQ(error.outputs[1].relative_rms, 0);
-  EXPECT_THAT(error.worst_layers, testing::ElementsAre("rounded"));
-
-  EXPECT_THAT(reference.ErrorOf(*Apply(graph, {})).worst_layers, testing::IsEmpty());
+  EXPECT_EQ(candidate.error.samples, 6);
+  ASSERT_EQ(candidate.error.outputs.size(), 2);
+  EXPECT_EQ(candidate.error.outputs[0].output, "a");
+  // Uniform weights and inputs are each off by 1/255 of their RMS. The large bias hides none of it.
+  EXPECT_NEAR(candidate.error.worst(), std::numbers::sqrt2 / 255, 0.001);
+  EXPECT_EQ(candidate.error.outputs[1].relative_rms, 0);
+  EXPECT_THAT(WorstStages(workbench, candidate), testing::ElementsAre("rounded"));
 }
 
 }  // namespace

@@ -54,6 +54,8 @@ CodeFacts FactsOf(Code code) {
       return {"disparate-ranges", kWarning};
     case kFloat16Overflow:
       return {"float16-overflow", kWarning};
+    case kChosenPrecisions:
+      return {"chosen-precisions", kNote};
     case kClampedInfinity:
       return {"clamped-infinity", kNote};
     case kComputedInFloat32:

@@ -52,6 +52,8 @@ enum class Code {
   kRuleFired,
   kRuleDeclined,
   kRuleNotTried,
+
+  kChosenPrecisions,
 };
 
 // A remark is only made on request.

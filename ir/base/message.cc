@@ -34,6 +34,8 @@ std::string_view NameInCpp(Option option) {
       return "SupportedOps()";
     case kLiteRtLibrary:
       return "litert_library";
+    case kMaxError:
+      return "quantize.max_error";
     case kMaxOps:
       return "max_ops";
     case kOutputTypes:

@@ -40,6 +40,7 @@ enum class Option {
   kTarget,
   kVerify,
   kAllowEmpty,
+  kMaxError,
 };
 
 // An option, perhaps with a value to give it.

@@ -25,8 +25,10 @@ void Bind(const Node& input, const Tensor& tensor, Bindings& sizes) {
   if (!fits) Refuse("input ", Quote(input.name()), " is ", input.type(), ", not ", tensor.type());
 }
 
-List<Tensor> Run(const Graph& graph, const List<Tensor>& inputs, const SizeOf& outer,
-                 const Observer& observe, const Interceptor& intercept) {
+}  // namespace
+
+List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
+                      const NodeRunner& run_node, const SizeOf& outer) {
   Require(inputs.size() == graph.inputs().size(), "the model takes ", graph.inputs().size(),
           " inputs, not ", inputs.size());
   Bindings sizes;
@@ -48,7 +50,7 @@ List<Tensor> Run(const Graph& graph, const List<Tensor>& inputs, const SizeOf& o
   }
   List<Tensor> outputs;
   for (const Node* node : order) {
-    List<Tensor> operands = node->operands().Map(
+    const List<Tensor> operands = node->operands().Map(
         [&](Value operand) { return results[operand.node().id()][operand.index()]; });
     for (const Value operand : node->operands()) {
       if (--pending_uses[operand.node().id()] == 0) results[operand.node().id()].clear();
@@ -60,29 +62,16 @@ List<Tensor> Run(const Graph& graph, const List<Tensor>& inputs, const SizeOf& o
       const int64_t size = operands[0].values<int64_t>()[0];
       if (size < 0) Refuse(Describe(*node), ": the size ", size, " is negative");
       sizes[ToString((*node)[kSymbol][0])] = size;
-    } else if (intercept && !intercept(*node, operands)) {
-      computed = {operands[0]};
     } else if (!node->Is(ops::kInput)) {
-      computed = InContext([&] { return At(*node); },
-                           [&] {
-                             return node->op().Evaluate(operands, node->attrs().Substitute(size_of),
-                                                        size_of);
-                           });
+      const auto run = [&] {
+        return run_node ? run_node(*node, operands, size_of)
+                        : node->op().Evaluate(operands, node->attrs().Substitute(size_of), size_of);
+      };
+      computed = InContext([&] { return At(*node); }, run);
     }
     for (int64_t i = 0; observe && i < computed.size(); ++i) observe(node->result(i), computed[i]);
   }
   return outputs;
-}
-
-}  // namespace
-
-List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
-                      const Interceptor& intercept) {
-  return Run(graph, inputs, std::identity(), observe, intercept);
-}
-
-List<Tensor> EvaluateSubgraph(const Graph& graph, const List<Tensor>& inputs, const SizeOf& outer) {
-  return Run(graph, inputs, outer, nullptr, nullptr);
 }
 
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed) {

@@ -10,16 +10,15 @@ namespace liteconv {
 
 using Observer = std::function<void(Value, const Tensor&)>;
 
-// May change a node's operands before it runs. If it returns false, the node does not run, and its
-// result is its first operand.
-using Interceptor = std::function<bool(const Node&, List<Tensor>& operands)>;
+// Computes a node's results from its operands.
+using NodeRunner =
+    std::function<List<Tensor>(const Node&, const List<Tensor>& operands, const SizeOf& size_of)>;
 
-// The graph's outputs. `observe` sees every value as it is computed.
+// The graph's outputs. `observe` sees every value as it is computed, and `run_node` takes the place
+// of the ops' own evaluation. For a subgraph, `outer` has the sizes of the graphs around it.
 List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs,
-                      const Observer& observe = nullptr, const Interceptor& intercept = nullptr);
-
-// The outputs of a subgraph, given what the sizes of the graphs around it stand for.
-List<Tensor> EvaluateSubgraph(const Graph& graph, const List<Tensor>& inputs, const SizeOf& outer);
+                      const Observer& observe = nullptr, const NodeRunner& run_node = nullptr,
+                      const SizeOf& outer = std::identity());
 
 // Floats in [-2, 2), integers in [0, 2): the same for a seed on every platform.
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed);

@@ -45,7 +45,7 @@ void RequireInterface(const Graph& subgraph, const Types& inputs, const Types& o
 bool IsTrue(const Tensor& truth) { return truth.values<int64_t>()[0] != 0; }
 
 // How often a loop runs that only counts up to a bound. 0 for any other loop.
-double CountedTrips(const TensorArgs& loop) {
+double CountedTrips(const Arguments<Tensor>& loop) {
   const Graph& condition = *loop[kCondition];
   const Graph& body = *loop[kBody];
   const Node* less = condition.outputs()[0]->operand(0).DefinedBy(ops::kLess);
@@ -70,7 +70,26 @@ void RequireFewTrips(double trips) {
           "the loop runs more often than the limit of ", limits::kIterations);
 }
 
+List<Tensor> EvaluateControlFlow(const Op& op, const TensorArgs& args) {
+  return RunControlFlow(op, args, [&](const Graph& subgraph, const List<Tensor>& inputs) {
+    return Evaluate(subgraph, inputs, nullptr, nullptr, args.size_of);
+  });
+}
+
 }  // namespace
+
+List<Tensor> RunControlFlow(const Op& op, const Arguments<Tensor>& args,
+                            const SubgraphRunner& run) {
+  if (&op == &ops::kIf) return run(*args[IsTrue(args[0]) ? kThen : kElse], args.operands.Sub(1));
+  const int64_t count = args[kTypes].size();
+  RequireFewTrips(CountedTrips(args));
+  List<Tensor> values = args.operands;
+  for (int64_t i = 0; IsTrue(run(*args[kCondition], values)[0]); ++i) {
+    RequireFewTrips(static_cast<double>(i + 1));
+    values = run(*args[kBody], values) + values.Sub(count);
+  }
+  return values.Sub(0, count);
+}
 
 namespace ops {
 
@@ -86,11 +105,7 @@ const Op kIf({
           RequireInterface(*args[kElse], args.operands.Sub(1), args[kTypes]);
           return args[kTypes];
         },
-    .evaluate =
-        [](const TensorArgs& args) {
-          return EvaluateSubgraph(*args[IsTrue(args[0]) ? kThen : kElse], args.operands.Sub(1),
-                                  args.size_of);
-        },
+    .evaluate = [](const TensorArgs& args) { return EvaluateControlFlow(kIf, args); },
 });
 
 const Op kWhile({
@@ -106,18 +121,7 @@ const Op kWhile({
           RequireInterface(*args[kBody], args.operands, args[kTypes]);
           return args[kTypes];
         },
-    .evaluate =
-        [](const TensorArgs& args) {
-          const int64_t count = args[kTypes].size();
-          RequireFewTrips(CountedTrips(args));
-          List<Tensor> values = args.operands;
-          for (int64_t i = 0; IsTrue(EvaluateSubgraph(*args[kCondition], values, args.size_of)[0]);
-               ++i) {
-            RequireFewTrips(static_cast<double>(i + 1));
-            values = EvaluateSubgraph(*args[kBody], values, args.size_of) + values.Sub(count);
-          }
-          return values.Sub(0, count);
-        },
+    .evaluate = [](const TensorArgs& args) { return EvaluateControlFlow(kWhile, args); },
 });
 
 }  // namespace ops

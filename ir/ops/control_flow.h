@@ -23,6 +23,10 @@ extern const Op kWhile;
 
 }  // namespace ops
 
+// The results of either op, where `run` gives a subgraph's outputs.
+using SubgraphRunner = std::function<List<Tensor>(const Graph&, const List<Tensor>& inputs)>;
+List<Tensor> RunControlFlow(const Op& op, const Arguments<Tensor>& args, const SubgraphRunner& run);
+
 // The functions that the builders below take build into the graph that they are given, and have to
 // pass every value from outside through its Capture(). They may be called several times, and may be
 // given the outer graph itself.

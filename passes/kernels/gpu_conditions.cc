@@ -184,7 +184,8 @@ bool Flattens(const KernelUse& use) {
 }
 
 bool HasComputedGroups(const KernelUse& use) {
-  return HasComputedWeights(use) && ChannelsDiffer(use);
+  // A dynamic number of channels has to be that of the weights.
+  return HasComputedWeights(use) && ChannelsDiffer(use) && use.operand(0).shape.back() >= 0;
 }
 
 bool BroadcastsBatch(const KernelUse& use) {

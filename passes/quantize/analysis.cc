@@ -90,7 +90,7 @@ std::string_view WhyNoKernel(const Node& node, DType dtype) {
 IntegerAnalysis::IntegerAnalysis(const Graph& graph, IntegerOptions options)
     : options_(std::move(options)) {
   const List<Node*> order = graph.InOrder();
-  normalizations_ = NormalizationNodes(order);
+  if (!options_.integer_normalizations) normalizations_ = NormalizationNodes(order);
   ChooseByteType(order);
   for (const Node* node : std::views::reverse(order)) {
     for (const Value result : node->results()) LookAhead(result);

@@ -10,8 +10,10 @@
 #include "ir/verifier.h"
 #include "passes/kernels/integer_forms.h"
 #include "passes/quantize/disparity.h"
+#include "passes/quantize/equalize.h"
 #include "passes/quantize/fold.h"
 #include "passes/quantize/planning.h"
+#include "passes/quantize/ranges.h"
 
 namespace liteconv {
 namespace {
@@ -35,6 +37,25 @@ IntegerOptions KeepingFloat(const std::string& name) {
   return {.keep_float = [=](const Node& node) { return node.name() == name; }};
 }
 
+Statistics StatisticsOf(const Graph& graph, const List<Tensor>& sample) {
+  Executor executor;
+  return GatherStatistics(executor, graph, sample);
+}
+
+PrecisionPlan PlanIntegers(const Graph& graph, const Statistics& statistics,
+                           const IntegerOptions& options) {
+  return Plan(graph, statistics, options, {});
+}
+
+PrecisionPlan PlanWeights(const Graph& graph, Precision precision, const IntegerOptions& options) {
+  return Plan(graph, {}, options, {.precision = precision});
+}
+
+std::unique_ptr<Graph> Apply(const Graph& graph, const PrecisionPlan& plan) {
+  WeightRounder rounder;
+  return Apply(graph, plan, rounder);
+}
+
 class TwoLayers : public testing::Test {
  protected:
   double ErrorOf(const Graph& quantized) const {
@@ -52,7 +73,7 @@ class TwoLayers : public testing::Test {
   })");
   const Graph& graph_ = *model_.graphs[0];
   const List<Tensor> sample_ = RandomInputs(graph_, 1);
-  const Statistics statistics_ = GatherStatistics(graph_, sample_);
+  const Statistics statistics_ = StatisticsOf(graph_, sample_);
 };
 
 TEST_F(TwoLayers, OneSetOfStatisticsServesTwoPlansAndTheFloatGraphStays) {
@@ -129,7 +150,7 @@ TEST(Statistics, MergeWidensRangesAndAveragesMeans) {
   const Graph& graph = *model.graphs[0];
   Statistics all;
   for (const List<float>& row : {List<float>{1, 4}, List<float>{-3, 2}}) {
-    all.Merge(GatherStatistics(graph, {Tensor::Of(DType::kF32, {1, 2}, row)}), 0.5);
+    all.Merge(StatisticsOf(graph, {Tensor::Of(DType::kF32, {1, 2}, row)}));
   }
   const ValueStatistics& input = *all.Of(graph.inputs()[0]->result());
   EXPECT_EQ(input.low, -3);
@@ -145,7 +166,7 @@ TEST(Planning, ThePartsOfAConcatenationShareAGrid) {
     output y = %both
   })");
   const Graph& graph = *model.graphs[0];
-  const Statistics statistics = GatherStatistics(
+  const Statistics statistics = StatisticsOf(
       graph, {Tensor::Vector(DType::kF32, {0, 255}), Tensor::Vector(DType::kF32, {0, 5})});
   const PrecisionPlan plan = PlanIntegers(graph, statistics, {.io_type = DType::kI8});
   EXPECT_EQ(plan.main.grids.at(IdOf(graph.inputs()[1]->result())), (Grid{DType::kI8, 1, -128}));
@@ -153,6 +174,41 @@ TEST(Planning, ThePartsOfAConcatenationShareAGrid) {
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].part, "b");
   EXPECT_EQ(found[0].ratio, 51);
+}
+
+TEST(Equalize, KeepsTheValuesAndLowersTheError) {
+  for (const char* activation :
+       {"%a = clamp(%0, min=0, max=inf)", "%gate = logistic(%0)\n %a = mul(%0, %gate)"}) {
+    const Model model = Parse(Cat(R"(graph g {
+      input x: f32[64,2]
+      %0 = fully_connected(x, f32[4,2]{90,60,1,2,-2,1,1,-1}, f32[4]{1}) )",
+                                  activation, R"(
+      %y = fully_connected(%a, f32[2,4]{0.01,1,-1,1,-0.01,1,1,-1}, f32[2]{0})
+      output y = %y
+    })"));
+    const Graph& graph = *model.graphs[0];
+    const List<Tensor> sample = RandomInputs(graph, 1);
+    const auto error_of = [&](const Graph& other) {
+      return RelativeError(Evaluate(other, sample)[0], Evaluate(graph, sample)[0]);
+    };
+    const auto rounded_error_of = [&](const Graph& plain) {
+      return error_of(*Apply(plain, PlanIntegers(plain, StatisticsOf(plain, sample), {})));
+    };
+    const auto equalized = Equalized(graph, StatisticsOf(graph, sample), Ranging::kCalibrated, {});
+    ASSERT_NE(equalized, nullptr) << activation;
+    EXPECT_LT(error_of(*equalized), 1e-5) << activation;
+    EXPECT_LT(rounded_error_of(*equalized), rounded_error_of(graph) / 4) << activation;
+  }
+}
+
+TEST(Ranges, LeaveOutARareExtremeOnlyWhereThatLowersTheError) {
+  const Model model = Parse("graph g { input x: f32[2] %0 = neg(x) %y = abs(%0) output y = %y }");
+  const Value inner = model.graphs[0]->outputs()[0]->operand(0).node().operand(0);
+  ValueStatistics seen{.high = 4, .histogram = {{1, 1e8}, {4, 1}}};
+  EXPECT_EQ(RangeFor8Bits(inner, seen, false).high, 4);
+  EXPECT_LT(RangeFor8Bits(inner, seen, true).high, 1.2);
+  seen.histogram[1] = 100;
+  EXPECT_EQ(RangeFor8Bits(inner, seen, true).high, 4);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ List<FloatOp> EmulateUnusableQuantization(Graph& graph, const IntegerOptions& op
   const IntegerAnalysis analysis(graph, options);
   for (const Node* node : order) {
     const Message reason = analysis.WhyFloat(*node);
-    if (reason.empty() || IsQuantization(*node)) continue;
+    if (reason.empty() || IsQuantization(*node) || options.raised.contains(node->name())) continue;
     float_ops.push_back({std::string(node->op().name), node->name(), reason});
   }
   // Emulating one node can take the range from its neighbour, which is then emulated in turn.

@@ -6,6 +6,7 @@
 #include "ir/ops/lstm.h"
 #include "ir/ops/movement.h"
 #include "passes/quantize/integer_kernels.h"
+#include "passes/quantize/ranges.h"
 
 namespace liteconv {
 namespace {
@@ -15,10 +16,11 @@ using enum IntegerKernel;
 // Groups the values that must share a grid, by union-find. One value of a group stands for it.
 class GridChooser {
  public:
-  GridChooser(const IntegerNodes& kernels, const Statistics& statistics, DType dtype)
-      : kernels_(kernels), statistics_(statistics), dtype_(dtype) {}
+  GridChooser(const IntegerNodes& kernels, const Statistics& statistics, DType dtype, bool clips)
+      : kernels_(kernels), statistics_(statistics), dtype_(dtype), clips_(clips) {}
 
-  absl::flat_hash_map<ValueId, Grid> Choose(const List<Node*>& order) {
+  absl::flat_hash_map<ValueId, Grid> Choose(const List<Node*>& order,
+                                            const List<Feedback>& feedback) {
     Values measured;
     for (const Node* node : order) {
       JoinGroups(*node);
@@ -26,6 +28,7 @@ class GridChooser {
         if (statistics_.HasUsableRange(result)) measured.push_back(result);
       }
     }
+    for (const Feedback& state : feedback) JoinEnds(state);
     for (const Value value : measured) WidenGroup(value);
     absl::flat_hash_map<ValueId, Grid> grids;
     for (const Value value : measured) {
@@ -65,11 +68,22 @@ class GridChooser {
     }
   }
 
+  // The state then loses nothing on its way back in, and integers can be handed on as they are.
+  void JoinEnds(const Feedback& state) {
+    if (KernelOf(state.output.node()) == kFixed) {
+      fixed_[GroupOf(state.output)] = FixedGrid(state.output.node(), dtype_);
+    }
+    const Value from = GroupOf(state.input);
+    const Value to = GroupOf(state.output);
+    if (from != to) parents_[from] = to;
+  }
+
   void WidenGroup(Value value) {
     const ValueStatistics& seen = *statistics_.Of(value);
-    ValueStatistics& range = ranges_[GroupOf(value)];
-    range.low = std::min(range.low, seen.low);
-    range.high = std::max(range.high, seen.high);
+    const ValueRange own =
+        dtype_ == DType::kI8 ? RangeFor8Bits(value, seen, clips_) : ValueRange{seen.low, seen.high};
+    ValueRange& range = ranges_[GroupOf(value)];
+    range = {std::min(range.low, own.low), std::max(range.high, own.high)};
   }
 
   // Whether the value's kernel can round straight to the grid of a clamp, its only user.
@@ -87,16 +101,17 @@ class GridChooser {
     // Real inputs will exceed the samples' range. With 16 bits, one can be spared to allow for
     // that.
     const double headroom = dtype_ == DType::kI16 ? 2 : 1;
-    const ValueStatistics& range = ranges_.at(group);
+    const ValueRange& range = ranges_.at(group);
     return Grid::Spanning(range.low * headroom, range.high * headroom, dtype_);
   }
 
   const IntegerNodes& kernels_;
   const Statistics& statistics_;
   DType dtype_;
+  bool clips_;
   absl::flat_hash_map<Value, Value> parents_;
   // By group: the range that its values span, and the grid that a kernel such as softmax dictates.
-  absl::flat_hash_map<Value, ValueStatistics> ranges_;
+  absl::flat_hash_map<Value, ValueRange> ranges_;
   absl::flat_hash_map<Value, Grid> fixed_;
 };
 
@@ -104,8 +119,10 @@ class GridChooser {
 
 absl::flat_hash_map<ValueId, Grid> ChooseGrids(const List<Node*>& order,
                                                const IntegerNodes& kernels,
-                                               const Statistics& statistics, DType dtype) {
-  return GridChooser(kernels, statistics, dtype).Choose(order);
+                                               const List<Feedback>& feedback,
+                                               const Statistics& statistics, DType dtype,
+                                               bool clips) {
+  return GridChooser(kernels, statistics, dtype, clips).Choose(order, feedback);
 }
 
 }  // namespace liteconv

@@ -3,6 +3,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "passes/kernels/integer_forms.h"
+#include "passes/quantize/feedback.h"
 #include "passes/quantize/grid.h"
 #include "passes/quantize/statistics.h"
 
@@ -16,6 +17,8 @@ using IntegerNodes = absl::flat_hash_map<const Node*, IntegerKernel>;
 // all.
 absl::flat_hash_map<ValueId, Grid> ChooseGrids(const List<Node*>& order,
                                                const IntegerNodes& kernels,
-                                               const Statistics& statistics, DType dtype);
+                                               const List<Feedback>& feedback,
+                                               const Statistics& statistics, DType dtype,
+                                               bool clips);
 
 }  // namespace liteconv

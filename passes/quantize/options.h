@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "ir/graph.h"
 #include "passes/kernels/platform.h"
@@ -16,9 +18,13 @@ struct IntegerOptions {
   std::optional<DType> io_type;
   // Lets float layers read i8 weights and quantize their input at run time.
   bool hybrid = false;
+  // Lets normalizations run on integers, where float ops would be slow or leave an accelerator.
+  bool integer_normalizations = false;
   // Picks the nodes that must stay in float.
   std::function<bool(const Node&)> keep_float;
   Platform platform;
+  // The names of the nodes that an error budget put in float, which need no other reason for it.
+  std::set<std::string> raised;
 
   bool KeepsFloat(const Node& node) const { return keep_float && keep_float(node); }
 };

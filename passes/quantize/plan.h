@@ -2,6 +2,8 @@
 // each value is rounded. A plan is plain data, which a search may copy and edit.
 #pragma once
 
+#include <algorithm>
+
 #include "absl/container/flat_hash_map.h"
 #include "passes/quantize/grid.h"
 #include "passes/quantize/statistics.h"
@@ -52,6 +54,13 @@ struct PrecisionPlan {
   GraphPlan main;
   // In the order of SubgraphsOf(). Those past the end of this list stay as they are.
   List<GraphPlan> subgraphs;
+
+  bool Uses(Precision precision) const {
+    return (subgraphs + List<GraphPlan>{main}).Any([&](const GraphPlan& graph) {
+      return std::ranges::any_of(
+          graph.nodes, [&](const auto& entry) { return entry.second.precision == precision; });
+    });
+  }
 
   friend bool operator==(const PrecisionPlan&, const PrecisionPlan&) = default;
 };

@@ -5,7 +5,8 @@
 #include "ir/ops/quantization.h"
 #include "passes/kernels/support.h"
 #include "passes/kernels/table.h"
-#include "passes/quantize/coordinates.h"
+#include "passes/quantize/disparity.h"
+#include "passes/quantize/exact.h"
 #include "passes/quantize/grid_choice.h"
 #include "passes/quantize/integer_reach.h"
 #include "passes/quantize/masks.h"
@@ -16,20 +17,7 @@ namespace {
 
 using enum IntegerKernel;
 
-GraphPlan PlanWeightsOf(const Graph& graph, Precision precision, const IntegerOptions& options) {
-  const bool keeps_tables =
-      precision == Precision::kFloat16 &&
-      Lacks(RuntimeOf(options.platform.target), KernelNamed("GATHER"), when::kHalfTable);
-  GraphPlan plan;
-  for (const Node* node : graph.InOrder()) {
-    if (keeps_tables && node->Is(ops::kGather)) continue;
-    if (node->Is(ops::kOutput) || IsQuantizedConstant(node->result())) continue;
-    if (!options.KeepsFloat(*node)) plan.nodes[node->id()] = {precision};
-  }
-  return plan;
-}
-
-bool IsFloatConstant(Value value) {
+bool IsPlainFloat(Value value) {
   return value.constant() != nullptr && value.dtype() == DType::kF32;
 }
 
@@ -39,9 +27,9 @@ IntegerKernel CandidateKernel(const Node& node, const Statistics& statistics,
   if (node.Is(ops::kOutput) || options.KeepsFloat(node)) return kNone;
   const IntegerKernel kernel = IntegerKernelOf(node, options.activations, options.platform);
   if (kernel == kNone) return kNone;
-  if (IsLayer(node) && IsFloatConstant(node.operand(0))) return kNone;
+  if (IsLayer(node) && IsPlainFloat(node.operand(0))) return kNone;
   for (const int position : QuantizedFormOf(node).constant_operands) {
-    if (!IsFloatConstant(node.operand(position))) return kNone;
+    if (!IsPlainFloat(node.operand(position))) return kNone;
   }
   const Values activations = node.operands().Pick(ActivationOperands(node)) + node.results();
   const bool has_ranges = activations.All([&](Value value) {
@@ -70,57 +58,130 @@ void LeaveIdleMovementInFloat(const List<Node*>& order, const IntegerOptions& op
   }
 }
 
-IntegerNodes ChooseKernels(const List<Node*>& order, const Statistics& statistics,
-                           const IntegerOptions& options) {
-  absl::flat_hash_set<const Node*> needs_float = CoordinateNodes(order);
-  needs_float.merge(NormalizationNodes(order));
-  needs_float.merge(MaskNodes(order, statistics));
-  IntegerNodes kernels;
-  for (const Node* node : order) {
-    if (needs_float.contains(node)) continue;
-    const IntegerKernel kernel = CandidateKernel(*node, statistics, options);
-    if (kernel != kNone) kernels[node] = kernel;
-  }
-  LeaveIdleMovementInFloat(order, options, kernels);
-  return kernels;
-}
+// Plans one graph, without its subgraphs.
+class GraphPlanner {
+ public:
+  GraphPlanner(const Graph& graph, const Statistics& statistics, const IntegerOptions& options,
+               const Recipe& recipe, bool is_main)
+      : graph_(graph),
+        order_(graph.InOrder()),
+        statistics_(statistics),
+        options_(options),
+        recipe_(recipe),
+        is_main_(is_main),
+        exact_(CoordinateNodes(order_)) {}
 
-GraphPlan PlanIntegersOf(const Graph& graph, const Statistics& statistics,
-                         const IntegerOptions& options) {
-  const Precision precision =
-      options.activations == DType::kI16 ? Precision::kInt16x8 : Precision::kInt8;
-  const List<Node*> order = graph.InOrder();
-  const IntegerNodes kernels = ChooseKernels(order, statistics, options);
-  GraphPlan plan{.grids = ChooseGrids(order, kernels, statistics, options.activations)};
-  for (const auto& [node, kernel] : kernels) {
-    plan.nodes[node->id()] = {precision, IsLayer(*node)
-                                             ? statistics.Of(node->operand(0))->channel_means
-                                             : List<double>()};
+  GraphPlan Run() && {
+    for (const Node* node : order_) PlanWeights(*node, recipe_.PrecisionOf(*node));
+    const auto wants_integers = [&](const Node* node) {
+      return HasIntegerActivations(recipe_.PrecisionOf(*node));
+    };
+    if (options_.io_type || order_.Any(wants_integers)) PlanIntegers();
+    return std::move(plan_);
   }
-  if (options.io_type) {
-    for (const Node* end : graph.inputs() + graph.outputs()) plan.nodes[end->id()] = {precision};
+
+ private:
+  void PlanWeights(const Node& node, Precision precision) {
+    if ((precision != Precision::kFloat16 && precision != Precision::kDynamic) ||
+        node.Is(ops::kOutput) || IsQuantizedConstant(node.result()) || exact_.contains(&node) ||
+        options_.KeepsFloat(node)) {
+      return;
+    }
+    const bool keeps_table =
+        precision == Precision::kFloat16 && node.Is(ops::kGather) &&
+        Lacks(RuntimeOf(options_.platform.target), KernelNamed("GATHER"), when::kHalfTable);
+    if (!keeps_table) plan_.nodes[node.id()] = {precision};
   }
-  return plan;
+
+  absl::flat_hash_set<const Node*> NodesThatNeedFloat() {
+    absl::flat_hash_set<const Node*> found = EpsilonNodes(order_);
+    for (const Node* node : NormalizationNodes(order_)) {
+      if (options_.integer_normalizations) {
+        found.erase(node);
+      } else {
+        found.insert(node);
+      }
+    }
+    found.insert(exact_.begin(), exact_.end());
+    found.merge(MaskNodes(order_, statistics_));
+    if (!is_main_ || options_.io_type) return found;
+    for (const Node* node : NodesWithDisparateParts(order_, statistics_)) {
+      found.insert(node);
+      // Its weights can still be small, and its products of integers.
+      if (IsLayer(*node) && HasIntegerActivations(recipe_.PrecisionOf(*node)) &&
+          options_.platform.Has(Feature::kHybrid)) {
+        PlanWeights(*node, Precision::kDynamic);
+      }
+    }
+    return found;
+  }
+
+  void PlanIntegers() {
+    const absl::flat_hash_set<const Node*> needs_float = NodesThatNeedFloat();
+    IntegerNodes kernels;
+    for (const Node* node : order_) {
+      if (needs_float.contains(node) || !HasIntegerActivations(recipe_.PrecisionOf(*node)))
+        continue;
+      const IntegerKernel kernel = CandidateKernel(*node, statistics_, options_);
+      if (kernel != kNone) kernels[node] = kernel;
+    }
+    LeaveIdleMovementInFloat(order_, options_, kernels);
+
+    const List<Feedback> feedback = is_main_ ? FindFeedback(graph_, statistics_) : List<Feedback>();
+    plan_.grids =
+        ChooseGrids(order_, kernels, feedback, statistics_, options_.activations, recipe_.clips);
+    const Precision precision =
+        options_.activations == DType::kI16 ? Precision::kInt16x8 : Precision::kInt8;
+    for (const auto& [node, kernel] : kernels) {
+      const bool is_corrected = IsLayer(*node) && recipe_.corrects_biases;
+      plan_.nodes[node->id()] = {precision, is_corrected
+                                                ? statistics_.Of(node->operand(0))->channel_means
+                                                : List<double>()};
+    }
+    if (!options_.io_type) return;
+    for (const Node* end : graph_.inputs() + graph_.outputs()) plan_.nodes[end->id()] = {precision};
+  }
+
+  const Graph& graph_;
+  List<Node*> order_;
+  const Statistics& statistics_;
+  const IntegerOptions& options_;
+  const Recipe& recipe_;
+  bool is_main_;
+  absl::flat_hash_set<const Node*> exact_;
+  GraphPlan plan_;
+};
+
+// A subgraph takes and yields floats, so integers inside cost a conversion of its state in each
+// step. Hybrid kernels need none, and serve branches that no sample took.
+Precision PrecisionInside(Precision wanted, const IntegerOptions& options) {
+  const bool is_hybrid =
+      HasIntegerActivations(wanted) && !options.io_type && options.platform.Has(Feature::kHybrid);
+  return is_hybrid ? Precision::kDynamic : wanted;
 }
 
 }  // namespace
 
-PrecisionPlan PlanWeights(const Graph& graph, Precision precision, const IntegerOptions& options) {
-  Assert(precision == Precision::kFloat16 || precision == Precision::kDynamic,
-         "this precision is not one of weights alone");
-  const auto plan = [&](const Graph* each) { return PlanWeightsOf(*each, precision, options); };
-  return {plan(&graph), SubgraphsOf(graph).Map(plan)};
-}
-
-PrecisionPlan PlanIntegers(const Graph& graph, const Statistics& statistics,
-                           const IntegerOptions& options) {
-  PrecisionPlan plan = {PlanIntegersOf(graph, statistics, options)};
-  // A loop hands its state on as floats.
+PrecisionPlan Plan(const Graph& graph, const Statistics& statistics, const IntegerOptions& options,
+                   const Recipe& recipe) {
+  const List<Graph*> subgraphs = SubgraphsOf(graph);
+  PrecisionPlan plan{GraphPlanner(graph, statistics, options, recipe, true).Run(),
+                     List<GraphPlan>(subgraphs.size())};
   IntegerOptions inside = options;
   inside.io_type = std::nullopt;
-  for (const auto& [position, body] : statistics.bodies) {
-    plan.subgraphs.resize(position + 1);
-    plan.subgraphs[position] = PlanIntegersOf(*SubgraphsOf(graph)[position], body, inside);
+  const Statistics none;
+  for (const Node* node : graph.InOrder()) {
+    const Recipe inner{.precision = PrecisionInside(recipe.PrecisionOf(*node), options),
+                       .clips = recipe.clips,
+                       .corrects_biases = recipe.corrects_biases};
+    for (const Subgraph& called : node->attrs().subgraphs()) {
+      for (Graph* subgraph : WithSubgraphs(*called)) {
+        const int64_t position = subgraphs.IndexOf(subgraph);
+        const auto seen = statistics.subgraphs.find(position);
+        const Statistics& own = seen == statistics.subgraphs.end() ? none : seen->second;
+        plan.subgraphs[position] = GraphPlanner(*subgraph, own, inside, inner, false).Run();
+      }
+    }
   }
   return plan;
 }

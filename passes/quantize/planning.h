@@ -1,5 +1,5 @@
-// Makes the plan that gives one precision to every node that can have it. The graph is a legalized
-// one, and the nodes that `options` keeps in float get no entry.
+// Makes the plan that gives each node of a legalized graph the precision that is wanted for it, if
+// it can have that. The nodes that stay in float get no entry.
 #pragma once
 
 #include "passes/quantize/options.h"
@@ -7,11 +7,24 @@
 
 namespace liteconv {
 
-// `precision` is kFloat16 or kDynamic, which need no statistics. Subgraphs are planned too.
-PrecisionPlan PlanWeights(const Graph& graph, Precision precision, const IntegerOptions& options);
+struct Recipe {
+  // If it has integer activations, those are of the type that the IntegerOptions name.
+  Precision precision = Precision::kInt8;
+  // By id, the main graph's nodes that get another precision. A subgraph follows its node.
+  absl::flat_hash_map<int64_t, Precision> exceptions;
+  // Whether a range may leave out rare extremes.
+  bool clips = false;
+  // Whether biases make up for the mean error of their rounded weights.
+  bool corrects_biases = true;
 
-// Plans kInt8 or kInt16x8, as the type of the activations in `options` says. Subgraphs stay float.
-PrecisionPlan PlanIntegers(const Graph& graph, const Statistics& statistics,
-                           const IntegerOptions& options);
+  Precision PrecisionOf(const Node& node) const {
+    const auto found = exceptions.find(node.id());
+    return found == exceptions.end() ? precision : found->second;
+  }
+};
+
+// Only integer activations need the statistics.
+PrecisionPlan Plan(const Graph& graph, const Statistics& statistics, const IntegerOptions& options,
+                   const Recipe& recipe);
 
 }  // namespace liteconv

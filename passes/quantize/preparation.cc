@@ -8,7 +8,7 @@
 #include "passes/kernels/integer_forms.h"
 #include "passes/match.h"
 #include "passes/pipeline.h"
-#include "passes/quantize/coordinates.h"
+#include "passes/quantize/exact.h"
 
 namespace liteconv {
 namespace {

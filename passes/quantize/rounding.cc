@@ -1,6 +1,7 @@
 #include "passes/quantize/rounding.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <span>
@@ -9,11 +10,17 @@
 #include "ir/constants/elements.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
+#include "ir/types/axes.h"
 
 namespace liteconv {
 namespace {
 
 constexpr double kLargestLevel = INT8_MAX;
+// A weight is spelt out in parts of this size.
+constexpr int64_t kBlockBytes = 256 << 10;
+
+// For magnitudes below 2^22. The sum has no bits left for a fraction, and needs no library call.
+float NearestInteger(float x) { return (x + 0x1.8p23F) - 0x1.8p23F; }
 
 // A weight, the representable value that it is rounded to, and the one on its other side.
 struct Choice {
@@ -63,7 +70,6 @@ void Balance(std::span<Choice> choices, size_t stride) {
 // A vector has no channels, and is not balanced.
 Tensor RoundBalanced(const Tensor& tensor, DType dtype,
                      const std::function<List<Choice>(const List<float>&)>& choices_of) {
-  constexpr int64_t kBlockBytes = 256 << 10;
   const bool has_channels = tensor.rank() > 1 && tensor.count() > 0;
   const int64_t row = tensor.count() / (has_channels ? tensor.sizes()[0] : 1);
   // Rounding writes out every element of a broadcast weight, which counts against the allowance.
@@ -93,62 +99,146 @@ Tensor RoundBalanced(const Tensor& tensor, DType dtype,
   return {dtype, tensor.sizes(), Bytes::Own(std::move(rounded))};
 }
 
-// A constant with one value for each output channel of `weights`, or a scalar if all are the same.
-Value PerChannel(Value weights, const List<double>& values) {
+// One value for each output channel of `weights`, or a scalar if all are the same.
+Tensor PerChannel(const Tensor& weights, const List<double>& values) {
   const bool is_uniform = values.AllAre(values[0]);
   const Ints sizes = is_uniform ? Ints() : Ints(weights.rank(), 1).With(0, values.size());
-  return Constant(weights.graph(),
-                  Tensor::Of(DType::kF32, sizes, is_uniform ? values.Sub(0, 1) : values));
+  return Tensor::Of(DType::kF32, sizes, is_uniform ? values.Sub(0, 1) : values);
 }
 
-}  // namespace
-
-Value RoundToInt8(Value weights, const List<double>& least_scales) {
-  const Tensor& tensor = *weights.constant();
-  List<double> scales;
-  const Tensor levels = RoundBalanced(tensor, DType::kI8, [&](const List<float>& channel) {
-    double scale = least_scales.empty() ? 0 : least_scales[scales.size()];
-    float largest = 0;
-    for (const float value : channel) largest = std::max(largest, std::abs(value));
-    scale = std::max(scale, largest / kLargestLevel);
-    Require(std::isfinite(scale), "a weight is not finite");
-    scale = scales.emplace_back(static_cast<float>(std::max(scale, 1e-12)));
+Tensor Int8Levels(const Tensor& weights, const List<double>& scales) {
+  int64_t next = 0;
+  return RoundBalanced(weights, DType::kI8, [&](const List<float>& channel) {
+    const double scale = scales[next++];
     return channel.Map([&](float value) {
       const auto exact =
           static_cast<float>(std::clamp(value / scale, -kLargestLevel, kLargestLevel));
-      const float nearest = std::round(exact);
-      return Choice{exact, nearest, nearest > exact ? std::floor(exact) : std::ceil(exact)};
+      const float nearest = NearestInteger(exact);
+      const auto away = static_cast<float>((exact > nearest ? 1 : 0) - (exact < nearest ? 1 : 0));
+      return Choice{exact, nearest, nearest + away};
     });
   });
-  return Dequantize(Constant(weights.graph(), levels), PerChannel(weights, scales), {});
 }
 
-Value RoundToFloat16(Value constant) {
-  bool fits = true;
-  const Tensor halves =
-      RoundBalanced(*constant.constant(), DType::kF16, [&](const List<float>& exact) {
-        const double highest = Highest(DType::kF16);
-        fits = fits && exact.All([&](float value) { return std::abs(value) <= highest; });
-        std::vector<uint16_t> bits(exact.size());
-        auto* stored = reinterpret_cast<std::byte*>(bits.data());
-        const auto loaded = [&] {
-          std::vector<float> values(bits.size());
-          LoadElements(DType::kF16, stored, exact.size(), values.data());
-          return values;
-        };
-        StoreElements(DType::kF16, exact.data(), exact.size(), stored);
-        const std::vector<float> taken = loaded();
-        // Consecutive bit patterns are neighbouring magnitudes.
-        for (int64_t i = 0; i < exact.size(); ++i) {
-          bits[i] += static_cast<int>(std::abs(taken[i]) < std::abs(exact[i])) -
-                     static_cast<int>(std::abs(taken[i]) > std::abs(exact[i]));
-        }
-        const std::vector<float> other = loaded();
-        List<Choice> choices(exact.size());
-        for (int64_t i = 0; i < exact.size(); ++i) choices[i] = {exact[i], taken[i], other[i]};
-        return choices;
-      });
-  return fits ? Dequantize(Constant(constant.graph(), halves), Scalar(constant, 1), {}) : constant;
+Tensor Halves(const Tensor& constant) {
+  return RoundBalanced(constant, DType::kF16, [&](const List<float>& exact) {
+    std::vector<uint16_t> bits(exact.size());
+    auto* stored = reinterpret_cast<std::byte*>(bits.data());
+    const auto loaded = [&] {
+      std::vector<float> values(bits.size());
+      LoadElements(DType::kF16, stored, exact.size(), values.data());
+      return values;
+    };
+    StoreElements(DType::kF16, exact.data(), exact.size(), stored);
+    const std::vector<float> taken = loaded();
+    // Consecutive bit patterns are neighbouring magnitudes.
+    for (int64_t i = 0; i < exact.size(); ++i) {
+      bits[i] += static_cast<int>(std::abs(taken[i]) < std::abs(exact[i])) -
+                 static_cast<int>(std::abs(taken[i]) > std::abs(exact[i]));
+    }
+    const std::vector<float> other = loaded();
+    List<Choice> choices(exact.size());
+    for (int64_t i = 0; i < exact.size(); ++i) choices[i] = {exact[i], taken[i], other[i]};
+    return choices;
+  });
+}
+
+Tensor NearestLevels(const Tensor& constant, const Grid& grid) {
+  Allowance::SpendOnTable(constant.count() - constant.Compact().count());
+  const auto zero = static_cast<float>(grid.zero_point);
+  const auto lowest = static_cast<float>(Lowest(grid.dtype)) - zero;
+  const auto highest = static_cast<float>(Highest(grid.dtype)) - zero;
+  std::string levels;
+  for (const Tensor& block : constant.Blocks(kBlockBytes)) {
+    List<float> values = block.values<float>();
+    for (float& value : values) {
+      value = NearestInteger(std::clamp(value / grid.scale, lowest, highest)) + zero;
+    }
+    levels += Tensor::Of(grid.dtype, {values.size()}, values).bytes().text();
+  }
+  return {grid.dtype, constant.sizes(), Bytes::Own(std::move(levels))};
+}
+
+Tensor ZeroPointAt(int64_t level) { return Tensor::Of(DType::kI32, {}, Ints{level}); }
+
+}  // namespace
+
+List<float> RowPeaks(const Tensor& tensor) {
+  List<float> peaks(tensor.rank() > 1 ? tensor.sizes()[0] : 1);
+  if (tensor.count() == 0) return peaks;
+  Allowance::SpendOnTable(tensor.count() - tensor.Compact().count());
+  const int64_t row = tensor.count() / peaks.size();
+  int64_t position = 0;
+  for (const Tensor& block : tensor.Blocks(kBlockBytes)) {
+    const List<float> values = block.values<float>();
+    for (int64_t begin = 0, length = 0; begin < values.size(); begin += length) {
+      length = std::min(row - position % row, values.size() - begin);
+      // The bits of magnitudes are ordered as their values are, and those of a NaN come last.
+      auto largest = std::bit_cast<int32_t>(peaks[position / row]);
+      for (const float value : std::span(values.data() + begin, length)) {
+        largest = std::max(largest, std::bit_cast<int32_t>(value) & INT32_MAX);
+      }
+      peaks[position / row] =
+          std::bit_cast<float>(std::min(largest, std::bit_cast<int32_t>(INFINITY)));
+      position += length;
+    }
+  }
+  return peaks;
+}
+
+WeightRounder::Memory& WeightRounder::MemoryOf(const Tensor& constant) {
+  const std::lock_guard lock(mutex_);
+  for (auto [entry, end] = memories_.equal_range(constant.ViewHash()); entry != end; ++entry) {
+    if (entry->second->constant.IsSameView(constant)) return *entry->second;
+  }
+  return *memories_.emplace(constant.ViewHash(), std::make_unique<Memory>(constant))->second;
+}
+
+const List<float>& WeightRounder::RowPeaksOf(const Tensor& tensor) {
+  Memory& memory = MemoryOf(tensor);
+  const std::lock_guard lock(memory.mutex);
+  if (!memory.row_peaks) memory.row_peaks = RowPeaks(tensor);
+  return *memory.row_peaks;
+}
+
+Value WeightRounder::Remembered(Value constant, const List<double>& key,
+                                const std::function<List<Tensor>()>& round) {
+  Memory& memory = MemoryOf(*constant.constant());
+  const std::lock_guard lock(memory.mutex);
+  List<Tensor>& parts = memory.roundings[key];
+  if (parts.empty()) parts = round();
+  const Values values = parts.Map([&](const Tensor& t) { return Constant(constant.graph(), t); });
+  return Dequantize(values[0], values[1], values[2]);
+}
+
+Value WeightRounder::ToInt8(Value weights, const List<double>& least_scales) {
+  const Tensor& tensor = *weights.constant();
+  const List<float>& peaks = RowPeaksOf(tensor);
+  const List<double> scales = Range(peaks.size()).Map([&](int64_t channel) -> double {
+    const double own = std::max(peaks[channel] / kLargestLevel, 1e-12);
+    const double least = least_scales.empty() ? 0 : least_scales[channel];
+    Require(std::isfinite(own) && std::isfinite(least), "a weight is not finite");
+    // A power of two serves the slightly different ranges of several plans.
+    return static_cast<float>(own >= least ? own : std::exp2(std::ceil(std::log2(least))));
+  });
+  return Remembered(weights, scales, [&]() -> List<Tensor> {
+    return {Int8Levels(tensor, scales), PerChannel(tensor, scales), ZeroPointAt(0)};
+  });
+}
+
+Value WeightRounder::ToGrid(Value constant, const Grid& grid) {
+  const List<double> key = {Lowest(grid.dtype), grid.scale, static_cast<double>(grid.zero_point)};
+  return Remembered(constant, key, [&]() -> List<Tensor> {
+    return {NearestLevels(*constant.constant(), grid), Tensor::Filled(DType::kF32, {}, grid.scale),
+            ZeroPointAt(grid.zero_point)};
+  });
+}
+
+Value WeightRounder::ToFloat16(Value constant) {
+  if (std::ranges::max(RowPeaksOf(*constant.constant())) > Highest(DType::kF16)) return constant;
+  return Remembered(constant, {}, [&]() -> List<Tensor> {
+    return {Halves(*constant.constant()), Tensor::Filled(DType::kF32, {}, 1), ZeroPointAt(0)};
+  });
 }
 
 }  // namespace liteconv

@@ -91,7 +91,8 @@ bool HasForm(Value weights, WeightForm form) {
 
 List<double> LeastWeightScales(const Node& layer, const Grid& input) {
   // The bias may fill half of the accumulator's signed range; the rest is for the products.
-  const double room = std::exp2(AccumulatorBitsOf(layer, input.dtype) - 2);
+  // With more than 32 bits of it, the multiplier from there to the result's scale would underflow.
+  const double room = std::exp2(std::min(AccumulatorBitsOf(layer, input.dtype), 32) - 2);
   return layer.operand(2).constant()->values<double>().Map(
       [&](double bias) { return std::max(std::abs(bias) / (input.scale * room), 1e-12); });
 }

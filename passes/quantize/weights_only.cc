@@ -1,15 +1,17 @@
 #include "passes/quantize/weights_only.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
+#include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
 #include "passes/kernels/integer_forms.h"
 #include "passes/match.h"
-#include "passes/quantize/rounding.h"
 
 namespace liteconv {
 namespace {
@@ -23,39 +25,65 @@ bool IsFloatConstant(Value value, int64_t fewest) {
          value.constant()->Compact().count() >= fewest;
 }
 
+bool SuitsFloat16(WeightRounder& rounder, Value value, int64_t fewest) {
+  // Under this peak, elements an eighth as large are subnormal, and have fewer digits.
+  constexpr float kLeastPeak = 0x1p-11;
+  return IsFloatConstant(value, fewest) &&
+         std::ranges::max(rounder.RowPeaksOf(*value.constant())) >= kLeastPeak;
+}
+
 // Rounds to i8 with one symmetric scale for the whole tensor. No value if an element is infinite.
-Value WithOneScale(Value constant) {
-  double largest = 0;
-  for (const double value : constant.constant()->values<double>())
-    largest = std::max(largest, std::abs(value));
-  const Value scale = Scalar(constant, std::max(largest, 1e-4) / INT8_MAX);
-  return std::isfinite(largest) ? FakeQuant(constant, scale, {}, {-INT8_MAX, INT8_MAX}) : Value();
+Value WithOneScale(WeightRounder& rounder, Value constant) {
+  const float largest = std::ranges::max(rounder.RowPeaksOf(*constant.constant()));
+  if (!std::isfinite(largest)) return {};
+  return rounder.ToGrid(constant, {DType::kI8, std::max(largest, 1e-4F) / INT8_MAX});
+}
+
+// Whether the operand is a matrix, or a table of vectors. A table of single numbers may hold
+// scales or anything else that has to be exact.
+bool IsMatrixOrTable(const Node& node, int64_t operand) {
+  const Value value = node.operand(operand);
+  return node.Is(ops::kBatchMatMul) ||
+         (node.Is(ops::kGather) && value.rank() > 1 && value.dim(-1) != 1);
+}
+
+// Whether the operand is a learnt term such as a position embedding. An epsilon, a threshold or a
+// mean is smaller, or has a magnitude at which half precision is too coarse.
+bool IsEmbeddedTerm(WeightRounder& rounder, const Node& node, int64_t operand) {
+  constexpr float kLargestPeak = 64;
+  const Value value = node.operand(operand);
+  return (node.Is(ops::kAdd) || node.Is(ops::kConcat)) &&
+         IsFloatConstant(value, kFewestQuantized) &&
+         std::ranges::max(rounder.RowPeaksOf(*value.constant())) <= kLargestPeak;
 }
 
 }  // namespace
 
-Value AsFloat16(const Node& node, int64_t operand) {
+Value AsFloat16(WeightRounder& rounder, const Node& node, int64_t operand) {
   const Value value = node.operand(operand);
+  if (!IsLayer(node)) {
+    const bool is_weight = IsMatrixOrTable(node, operand) || IsEmbeddedTerm(rounder, node, operand);
+    return is_weight && SuitsFloat16(rounder, value, kFewestHalved) ? rounder.ToFloat16(value)
+                                                                    : Value();
+  }
   // XNNPACK wants a layer's weights and bias in one type.
-  if (IsLayer(node) && operand == 2) {
+  if (operand == 2) {
     const bool is_omitted = !node.Is(ops::kConv) && SplatOf(value) == 0;
     return IsQuantizedConstant(node.operand(1)) && value.constant() && !is_omitted
-               ? RoundToFloat16(value)
+               ? rounder.ToFloat16(value)
                : Value();
   }
-  const bool is_worth_it =
-      IsFloatConstant(value, IsLayer(node) ? 2 * kFewestHalved : kFewestHalved);
-  const bool bias_fits = !IsLayer(node) || AllElements(node.operand(2), [](double b) {
-    return std::abs(b) <= Highest(DType::kF16);
-  });
-  return is_worth_it && bias_fits ? RoundToFloat16(value) : Value();
+  const bool bias_fits =
+      AllElements(node.operand(2), [](double b) { return std::abs(b) <= Highest(DType::kF16); });
+  return bias_fits && SuitsFloat16(rounder, value, 2 * kFewestHalved) ? rounder.ToFloat16(value)
+                                                                      : Value();
 }
 
-Value AsInt8(const Node& node, int64_t operand) {
+Value AsInt8(WeightRounder& rounder, const Node& node, int64_t operand) {
   const Value value = node.operand(operand);
   if (!IsFloatConstant(value, kFewestQuantized)) return {};
-  if (IsLayer(node)) return operand == 1 ? RoundToInt8(value) : Value();
-  return node.Is(ops::kGather) || node.Is(ops::kBatchMatMul) ? WithOneScale(value) : Value();
+  if (IsLayer(node)) return operand == 1 ? rounder.ToInt8(value) : Value();
+  return IsMatrixOrTable(node, operand) ? WithOneScale(rounder, value) : Value();
 }
 
 }  // namespace liteconv

@@ -1,5 +1,6 @@
 // Folds constants and padding into the layers beside them. A layer is a convolution or a dense
 // layer: its weights have the output channels first and the input channels last.
+#include <algorithm>
 #include <cmath>
 
 #include "ir/ops/contraction.h"
@@ -165,19 +166,30 @@ bool MayPartShiftFromScale(const Scaling& scaling) {
   return !shift || MayCancelLate(LargestMagnitude(shift->addend * scaling.factor), shift->x);
 }
 
+// Whether factors differ so much that rounding would lose the weights that take in the small ones,
+// and the inputs that the large ones are for.
+bool AreUneven(Value factors) {
+  constexpr double kWidestRatio = 4;
+  const List<double> sizes =
+      factors.constant()->values<double>().Map([](double factor) { return std::abs(factor); });
+  return !sizes.empty() && std::ranges::max(sizes) > kWidestRatio * std::ranges::min(sizes);
+}
+
 // The weights that take in the scaling of their layer's input. No value if they cannot.
-Value WithInputScale(Value weights, const Scaling& scaling) {
+Value WithInputScale(Value weights, const Scaling& scaling, bool will_quantize) {
   const Value scale = AsChannelVector(scaling.factor, scaling.x.shape());
   if (!scale || (IsQuantizedConstant(weights) && !SplatOf(scale))) return {};
+  if (will_quantize && AreUneven(scale)) return {};
   return Scaled(weights, PerWeight(scale, weights));
 }
 
 // layer(x * c, w) -> layer(x, w * c)
-Rewrite FuseInputScale(const Node& layer) {
+Rewrite FuseInputScale(const Node& layer, bool will_quantize) {
   const Value input = layer.operand(0);
   if (!OnlyFeeds(input, AnyLayer)) return Decline("its input has other users");
   const std::optional<Scaling> scaling = AsScaling(input.node());
-  const Value weights = scaling ? WithInputScale(layer.operand(1), *scaling) : Value();
+  const Value weights =
+      scaling ? WithInputScale(layer.operand(1), *scaling, will_quantize) : Value();
   if (!scaling || !weights)
     return Decline("its input is not scaled in a way that its weights can be");
   if (!MayPartShiftFromScale(*scaling)) return Decline("the factor magnifies a small difference");
@@ -185,7 +197,7 @@ Rewrite FuseInputScale(const Node& layer) {
 }
 
 // layer(x + c, w, b) -> layer(x, w, b + w . c), and likewise where x + c is scaled
-Rewrite FuseInputShift(const Node& layer) {
+Rewrite FuseInputShift(const Node& layer, bool will_quantize) {
   const Value input = layer.operand(0);
   if (!OnlyFeeds(input, SeesOnlyItsInput))
     return Decline("not only unpadded layers read its input");
@@ -193,7 +205,8 @@ Rewrite FuseInputShift(const Node& layer) {
   const std::optional<Shift> shift = AsShift((scaling ? scaling->x : input).node());
   if (!shift || (scaling && !scaling->x.HasOneUse())) return Decline("its input is not shifted");
   const Value addend = AsChannelVector(shift->addend, input.shape());
-  const Value weights = scaling ? WithInputScale(layer.operand(1), *scaling) : layer.operand(1);
+  const Value weights =
+      scaling ? WithInputScale(layer.operand(1), *scaling, will_quantize) : layer.operand(1);
   const Value plain = addend && weights ? Plain(weights) : Value();
   if (!plain || plain.constant() == nullptr) {
     return Decline("the addend and the factor are not one constant per channel");
@@ -229,7 +242,7 @@ Rewrite FuseResidualShift(const Node& add) {
 }
 
 // conv(x * a + b) -> conv((x + b / a) * a): padding keeps the shift out, but the scale can go in
-Rewrite ScaleAfterShift(const Node& layer) {
+Rewrite ScaleAfterShift(const Node& layer, bool will_quantize) {
   const Value input = layer.operand(0);
   const std::optional<Shift> shift = AsShift(input.node());
   if (!shift || !input.HasOneUse() || !shift->x.HasOneUse() || !HasConstantBias(layer) ||
@@ -245,6 +258,7 @@ Rewrite ScaleAfterShift(const Node& layer) {
   if (!MayCancelLate(LargestMagnitude(shift->addend) * GainAfter(layer.result()), shift->x)) {
     return Decline("two large terms would cancel");
   }
+  if (will_quantize && AreUneven(scale)) return Decline("the scale would spoil rounded weights");
   const Value weights = layer.operand(1);
   return Rebuild(layer, {scaling->x + shift->addend / scale, weights * PerWeight(scale, weights),
                          layer.operand(2)});
@@ -310,7 +324,10 @@ Rewrite FusePadIntoMaxPool(const Node& pool) {
 
 }  // namespace
 
-Rules FusionRules() {
+Rules FusionRules(bool will_quantize) {
+  const auto bound = [=](Rewrite (*rule)(const Node&, bool)) {
+    return [=](const Node& layer) { return rule(layer, will_quantize); };
+  };
   return {
       {"fuse-bias", {&ops::kAdd}, FuseBias},
       {"fuse-output-scale", {&ops::kMul, &ops::kDiv, &ops::kNeg}, FuseOutputScale},
@@ -319,10 +336,10 @@ Rules FusionRules() {
       {"fuse-channel-order", {&ops::kGather}, FuseChannelOrder},
       {"fuse-pad-into-conv", {&ops::kConv}, FusePadIntoConv},
       {"fuse-pad-into-max-pool", {&ops::kMaxPool}, FusePadIntoMaxPool},
-      {"fuse-input-shift", Layers(), FuseInputShift},
-      {"fuse-input-scale", Layers(), FuseInputScale},
+      {"fuse-input-shift", Layers(), bound(FuseInputShift)},
+      {"fuse-input-scale", Layers(), bound(FuseInputScale)},
       {"fuse-residual-shift", {&ops::kAdd}, FuseResidualShift},
-      {"scale-after-shift", Layers(), ScaleAfterShift},
+      {"scale-after-shift", Layers(), bound(ScaleAfterShift)},
       {"bring-constant-to-layer", {&ops::kTranspose}, BringConstantToLayer},
   };
 }

@@ -30,7 +30,7 @@ Value OneConvPerGroup(const Node& conv);
 
 // Fusing.
 Rules AttentionRules();
-Rules FusionRules();
+Rules FusionRules(bool will_quantize);
 Rules NarrowingRules();
 Rules NormalizationRules();
 Rules ReshapeMotionRules();

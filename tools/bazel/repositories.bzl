@@ -7,6 +7,8 @@ _LIBRARIES = {
     "eigen": ["eigen3"],
     "flatbuffers": ["flatbuffers"],
     "gtest": ["gtest_main", "gmock"],
+    # Only its headers are used.
+    "highway": [],
     "json": ["nlohmann_json"],
     "leveldb": ["-lleveldb", "snappy"],
     "minizip": ["minizip"],
@@ -16,6 +18,8 @@ _LIBRARIES = {
 }
 
 def _pkg_config(ctx, flags, packages):
+    if not packages:
+        return []
     result = ctx.execute(["pkg-config"] + flags + packages)
     if result.return_code != 0:
         fail("liteconv needs the packages in tools/packages.txt:\n" + result.stderr)

@@ -56,7 +56,9 @@ absl::Status RequireReportName(std::string_view flag, const std::string& path) {
 absl::Status PlanReports(const CheckFlags& check, const ConvertOptions& options, RunFiles& files) {
   return RunGuarded(options.host, {}, [&](Files& /*files*/) {
     for (const std::string& model : check.models) files.Protect(model, "a model");
-    files.Protect(options.quantize.calibration, "the calibration samples");
+    for (const std::string& path : options.quantize.CalibrationFiles()) {
+      files.Protect(path, "the calibration samples");
+    }
     files.Protect(check.expect, "the recorded runs");
     files.Protect(check.baseline, "the baseline");
     files.Protect(check.litert_library, "the runtime's library");

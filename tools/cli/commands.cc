@@ -1,5 +1,7 @@
 #include "tools/cli/commands.h"
 
+#include <cmath>
+#include <filesystem>
 #include <iostream>
 #include <map>
 
@@ -70,6 +72,35 @@ absl::Status ParseTypes(std::string_view flag, const std::vector<std::string>& t
   return absl::OkStatus();
 }
 
+// A file whose own name has a "=" is taken as that file.
+absl::Status ParseCalibration(const std::vector<std::string>& flags, QuantizeOptions& options) {
+  for (const std::string& flag : flags) {
+    const size_t equals = flag.find('=');
+    std::error_code ignored;
+    const bool has_key = equals != std::string::npos && !std::filesystem::exists(flag, ignored) &&
+                         flag.find('/') > equals;
+    std::string& path =
+        has_key ? options.signature_calibration[flag.substr(0, equals)] : options.calibration;
+    if (!path.empty()) return Wrong("--calibration names two files for the same signature");
+    path = has_key ? flag.substr(equals + 1) : flag;
+    if (has_key && path.empty()) return Wrong("--calibration ", Quote(flag), " names no file");
+  }
+  return absl::OkStatus();
+}
+
+// A bare number of 1 or more could be meant either way, and is refused.
+absl::Status ParseMaxError(const std::string& flag, std::optional<double>& max_error) {
+  if (flag.empty()) return absl::OkStatus();
+  const bool is_percent = flag.ends_with('%');
+  double number = 0;
+  if (!absl::SimpleAtod(flag.substr(0, flag.size() - (is_percent ? 1 : 0)), &number) ||
+      !std::isfinite(number) || (!is_percent && number >= 1)) {
+    return Wrong("--max-error ", Quote(flag), " is not a percentage like 2%, or a share like 0.02");
+  }
+  max_error = is_percent ? number / 100 : number;
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 int Flush() {
@@ -104,10 +135,15 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   options.host = TerminalHost();
   options.quantize.progress = std::bind_front(options.host.progress, "calibrating");
   using enum QuantizeMode;
-  absl::Status status =
-      Choose("--quantize", flags.quantize,
-             {{"float16", kFloat16}, {"dynamic", kDynamic}, {"int8", kInt8}, {"int16x8", kInt16x8}},
-             options.quantize.mode);
+  absl::Status status = Choose("--quantize", flags.quantize,
+                               {{"float16", kFloat16},
+                                {"dynamic", kDynamic},
+                                {"int8", kInt8},
+                                {"int16x8", kInt16x8},
+                                {"auto", kAuto}},
+                               options.quantize.mode);
+  status.Update(ParseCalibration(flags.calibration, options.quantize));
+  status.Update(ParseMaxError(flags.max_error, options.quantize.max_error));
   status.Update(Choose("--io-type", flags.io_type,
                        {{"float32", std::nullopt},
                         {"int8", DType::kI8},
@@ -174,7 +210,9 @@ int InspectCommand(const std::string& model, bool as_json, const std::string& sv
   options->host.files = files;
   absl::Status status = RunGuarded(options->host, {}, [&](Files& /*files*/) {
     files->Protect(model, "the model");
-    files->Protect(options->quantize.calibration, "the calibration samples");
+    for (const std::string& path : options->quantize.CalibrationFiles()) {
+      files->Protect(path, "the calibration samples");
+    }
     files->Plan(svg, Message(Option::kSvg));
   });
   if (!status.ok()) return Fail(status);

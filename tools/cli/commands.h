@@ -19,7 +19,9 @@ struct ModelFlags {
   std::vector<std::string> shapes;
   // As typed: NAME=int32, or the type alone.
   std::vector<std::string> input_types, output_types;
-  std::string quantize, io_type, target, runtime;
+  // As typed: a path, or KEY=PATH.
+  std::vector<std::string> calibration;
+  std::string quantize, max_error, io_type, target, runtime;
 };
 
 int ConvertCommand(const std::string& model, const std::string& output, const ModelFlags& flags);

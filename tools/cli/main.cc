@@ -50,26 +50,29 @@ void AddModelFlags(CLI::App& command, ModelFlags& flags) {
           "Print the graph after this pass, \"import\" or \"all\"");
 }
 
-void AddConvertFlags(CLI::App& command, ModelFlags& flags) {
-  AddModelFlags(command, flags);
-  command.add_flag("--channels-last", flags.options.channels_last,
-                   "Make channels-first image inputs and outputs channels-last");
-  QuantizeOptions& options = flags.options.quantize;
-  command.add_option("--quantize", flags.quantize, "float16, dynamic, int8 or int16x8")
-      ->option_text("MODE");
-  command
-      .add_option("--calibration", options.calibration, "Typical inputs, for int8, int16x8 and gpu")
-      ->option_text("SAMPLES.npz");
-  command.add_option("--io-type", flags.io_type, "Make inputs and outputs int8, uint8 or int16")
-      ->option_text("TYPE");
-  AddList(command, "--keep-float", options.keep_float, "GLOB", "Do not quantize these nodes");
-}
-
 void AddText(CLI::App& command, const std::string& flag, std::string& text,
              const std::string& value, const std::string& help) {
   // An unset shell variable must not switch a check off.
   const auto is_set = [](const std::string& typed) { return typed.empty() ? "it is empty" : ""; };
   command.add_option(flag, text, help)->option_text(value)->check(is_set);
+}
+
+void AddConvertFlags(CLI::App& command, ModelFlags& flags) {
+  AddModelFlags(command, flags);
+  command.add_flag("--channels-last", flags.options.channels_last,
+                   "Make channels-first image inputs and outputs channels-last");
+  QuantizeOptions& options = flags.options.quantize;
+  command.add_option("--quantize", flags.quantize, "float16, dynamic, int8, int16x8 or auto")
+      ->option_text("MODE");
+  command
+      .add_option("--calibration", flags.calibration, "Typical inputs, for all or one signature")
+      ->option_text("[KEY=]SAMPLES.npz")
+      ->allow_extra_args(false);
+  AddText(command, "--max-error", flags.max_error, "PERCENT",
+          "Raise layers' precision until the error is within this, such as 2%");
+  command.add_option("--io-type", flags.io_type, "Make inputs and outputs int8, uint8 or int16")
+      ->option_text("TYPE");
+  AddList(command, "--keep-float", options.keep_float, "GLOB", "Do not quantize these nodes");
 }
 
 void AddCheckFlags(CLI::App& command, CheckFlags& flags) {

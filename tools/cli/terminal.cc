@@ -42,6 +42,8 @@ std::string FlagOf(Option option) {
       return "`liteconv ops`";
     case kLiteRtLibrary:
       return "--litert-library";
+    case kMaxError:
+      return "--max-error";
     case kMaxOps:
       return "--max-op";
     case kOutputTypes:

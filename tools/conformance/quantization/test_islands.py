@@ -108,8 +108,8 @@ def test_small_variance_survives_beside_a_large_one(name, tmp_path):
 
 def test_result_that_rounding_makes_nan_is_reported(tmp_path):
     net = Net()
-    x = net.Add(net.feed(np.float32([100, 0.01, 50])), 0.01)
-    path = net.save(tmp_path, net.Div(net.Sin(x), x))
+    x = net.Abs(net.feed(np.float32([100, 0.01, 50])))
+    path = net.save(tmp_path, net.Div(1.0, net.MatMul(x, np.eye(3, dtype=np.float32))))
     np.savez(tmp_path / "samples.npz", **net.sample)
     flags = ["--quantize", "int8", "--calibration", tmp_path / "samples.npz"]
-    assert "error: inf%" in convert(path, tmp_path, flags).summary
+    assert "off by inf%" in convert(path, tmp_path, flags).summary

@@ -84,10 +84,11 @@ def test_mode(name, mode, subjects, tmp_path):
     model = subject.quantize(tmp_path, mode)
     model.check(subject.inputs, subject.expected, tolerance=tolerance)
     assert model.path.stat().st_size < size * subject.float_size
+    assert "\naccuracy: " in model.summary
+    assert "\nerror:" not in model.summary
     if not mode.startswith("int"):
         assert {layer.output.dtype for layer in layers(model)} == {"float32"}
         return
-    assert "\nerror: " in model.summary
     assert ("\nfloat: " in model.summary) == bool(float_ops(model))
     assert {layer.output.dtype for layer in layers(model)} == {mode.removesuffix("x8")}
     if name != "attention":
@@ -178,16 +179,16 @@ def test_layer_that_causes_the_error_is_named(tmp_path):
         )
         return tf.matmul(tf.abs(x), weights(8, 6) * (loud == 1)[:, None], name="last")
 
-    report = lines(quantize_case(Case(function, floats(4, 8)), tmp_path), "error")
+    report = lines(quantize_case(Case(function, floats(4, 8)), tmp_path), "accuracy")
     assert re.search("calm|loud|Abs|last", report)[0] in ("loud", "Abs")
 
 
 @pytest.mark.parametrize("ratio", [1, 300])
-def test_concat_of_very_different_ranges_is_a_warning(ratio, tmp_path):
+def test_very_different_ranges_in_one_integer_output_are_a_warning(ratio, tmp_path):
     def function(x):
         return tf.concat([x @ weights(8, 4), x @ (weights(8, 5) * ratio)], 1, name="joined")
 
-    model = quantize_case(Case(function, floats(4, 8)), tmp_path)
+    model = quantize_case(Case(function, floats(4, 8)), tmp_path, "--io-type", "int8")
     assert ("joined" in lines(model, "warning")) == (ratio > 1)
 
 

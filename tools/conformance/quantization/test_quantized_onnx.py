@@ -137,9 +137,30 @@ def test_statically_quantized_model(build, transposes, setting, tmp_path):
         assert_within_steps(model, inputs, run_onnx_runtime(path, inputs), step, steps=3)
 
 
-def test_dynamically_quantized_model(tmp_path):
-    source, samples = float_model(lambda net, x: net.MatMul(x, net.weights(16, 4096)), tmp_path)
+DYNAMIC_LAYERS = {
+    "dense": lambda net, x: net.MatMul(x, net.weights(16, 4096)),
+    "convolution": lambda net, x: net.Conv(x, net.weights(900, 3, 5, 5), net.weights(900)),
+}
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+@pytest.mark.parametrize("weight_type", [QuantType.QUInt8, QuantType.QInt8])
+@pytest.mark.parametrize("layer", DYNAMIC_LAYERS)
+def test_dynamically_quantized_model_gets_hybrid_kernels(layer, weight_type, per_channel, tmp_path):
+    source, samples = float_model(DYNAMIC_LAYERS[layer], tmp_path)
+    dynamic = tmp_path / "dynamic.onnx"
+    quantize_dynamic(source, dynamic, weight_type=weight_type, per_channel=per_channel)
+    model = convert(dynamic, tmp_path, ["--verify"])
+    model.check(samples[0], run_onnx_runtime(source, samples[0]), tolerance=0.015)
+    (kernel,) = layers(model)
+    assert [operand.dtype for operand in kernel.inputs[:2]] == ["float32", "int8"]
+    assert set(model.ops()) <= {kernel.name, "TRANSPOSE", "RESHAPE"}
+    assert "\nprecision: 1 layer in dynamic" in model.summary
+
+
+def test_dynamically_quantized_model_is_exact_without_hybrid_kernels(tmp_path):
+    source, samples = float_model(DYNAMIC_LAYERS["dense"], tmp_path)
     quantize_dynamic(source, tmp_path / "dynamic.onnx", weight_type=QuantType.QUInt8)
-    model = convert(tmp_path / "dynamic.onnx", tmp_path)
+    model = convert(tmp_path / "dynamic.onnx", tmp_path, ["--runtime", "2.16"])
     model.check(samples[0], run_onnx_runtime(tmp_path / "dynamic.onnx", samples[0]))
     assert model.path.stat().st_size < source.stat().st_size / 3

@@ -1,0 +1,112 @@
+#include "converter/quantize/workbench.h"
+
+#include <map>
+#include <mutex>
+
+#include "converter/support/parallel.h"
+#include "converter/support/progress.h"
+#include "ir/ops/quantization.h"
+#include "passes/kernels/integer_forms.h"
+#include "passes/quantize/apply.h"
+
+namespace liteconv {
+namespace {
+
+// Names the sample if the model cannot take it.
+template <typename Work>
+auto OnSample(const Sample& sample, const Work& work) {
+  const auto describe = [&] {
+    return Message(Option::kCalibration, " sample ", sample.number, ", read as ",
+                   Join(sample.inputs.Map(std::mem_fn(&Tensor::type)), ", "));
+  };
+  return InContext(describe, work);
+}
+
+void AddHybridLayers(const Graph& source, const GraphPlan& plan, const Graph& quantized,
+                     absl::flat_hash_set<const Node*>& layers) {
+  for (const auto& [id, planned] : plan.nodes) {
+    const Node& node = quantized.node(id);
+    if (planned.precision == Precision::kDynamic && !node.is_erased() && HasHybridKernel(node) &&
+        IsQuantizedConstant(node.operand(1)) && source.node(id).operand(1).constant() != nullptr) {
+      layers.insert(&node);
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Trial> Workbench::NewTrial(const Graph& graph, const Samples& samples,
+                                                 bool (*calibrates)(int64_t position)) {
+  // With these the error is known well enough, and their answers have to be kept.
+  constexpr int64_t kMostHeldOut = 64;
+  constexpr int64_t kFewestParted = 6;
+  const auto is_fitted = [&](const Sample& sample) { return calibrates(sample.number); };
+  const bool is_held_out = samples.size() >= kFewestParted || !samples.Any(is_fitted);
+  Samples calibration = samples;
+  Samples held_out = samples;
+  if (is_held_out) {
+    const Samples spare = samples.Filter(std::not_fn(is_fitted));
+    // They are taken evenly, since a file may be sorted by class.
+    const int64_t count = std::min(spare.size(), kMostHeldOut);
+    held_out = Range(count).Map([&](int64_t i) { return spare[i * spare.size() / count]; });
+    calibration = samples.Filter([&](const Sample& sample) {
+      return !held_out.Any([&](const Sample& other) { return other.number == sample.number; });
+    });
+  }
+  return std::make_shared<const Trial>(
+      Trial{calibration, held_out, {graph, AnswersOf(graph, held_out, nullptr), is_held_out}});
+}
+
+std::shared_ptr<const Statistics> Workbench::Calibrate(const Graph& graph, const Samples& samples) {
+  const auto total = std::make_shared<Statistics>();
+  std::map<int64_t, Statistics> waiting;
+  int64_t merged = 0;
+  std::mutex mutex;
+  ParallelFor(samples.size(), [&](int64_t i) {
+    Statistics seen =
+        OnSample(samples[i], [&] { return GatherStatistics(executor_, graph, samples[i].inputs); });
+    const std::lock_guard lock(mutex);
+    waiting[i] = std::move(seen);
+    // Samples are merged in their own order, since floating-point sums depend on it.
+    for (; waiting.contains(merged); waiting.erase(merged++)) {
+      total->Merge(waiting[merged]);
+      if (options_.progress) options_.progress(merged + 1, samples.size());
+    }
+  });
+  return total;
+}
+
+Quantized Workbench::Quantize(const Candidate& candidate) {
+  const Graph& source = *candidate.graph;
+  Quantized result{Plan(source, *candidate.statistics, candidate.options, candidate.recipe)};
+  result.graph = Apply(source, result.plan, rounder_);
+  if (!candidate.options.platform.Has(Feature::kHybrid)) return result;
+  AddHybridLayers(source, result.plan.main, *result.graph, result.hybrid_layers);
+  const List<Graph*> before = SubgraphsOf(source);
+  const List<Graph*> after = SubgraphsOf(*result.graph);
+  for (int64_t i = 0; i < after.size(); ++i) {
+    AddHybridLayers(*before[i], result.plan.subgraphs[i], *after[i], result.hybrid_layers);
+  }
+  return result;
+}
+
+Candidate Workbench::Measured(Candidate candidate) {
+  const Quantized quantized = Quantize(candidate);
+  candidate.error = candidate.trial->reference.ErrorOf(
+      AnswersOf(*quantized.graph, candidate.trial->held_out, quantized.is_hybrid()));
+  return candidate;
+}
+
+Answers Workbench::AnswersOf(const Graph& graph, const Samples& samples,
+                             const IsHybrid& is_hybrid) {
+  Answers answers(samples.size());
+  Progress progress("measuring the error", samples.size());
+  ParallelFor(samples.size(), [&](int64_t i) {
+    answers[i] = OnSample(
+        samples[i], [&] { return executor_.Run(graph, samples[i].inputs, nullptr, is_hybrid); });
+    progress.Advance();
+  });
+  return answers;
+}
+
+}  // namespace liteconv
