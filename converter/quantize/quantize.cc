@@ -103,8 +103,11 @@ List<Diagnostic> QuantizeAfterTraining(std::unique_ptr<Graph>& graph, const std:
       FindRangeDisparities(*best.graph, *best.statistics, quantized.plan).Map(WarningOfDisparity);
   integers = best.options;
   integers.hybrid = integers.hybrid || !quantized.hybrid_layers.empty();
+  for (const auto& [id, reason] : quantized.plan.main.why_float) {
+    integers.why_float.try_emplace(best.graph->node(id).name(), reason);
+  }
   for (const auto& [id, raised] : best.recipe.exceptions) {
-    integers.raised.insert(best.graph->node(id).name());
+    integers.why_float[best.graph->node(id).name()] = "";
   }
   graph = std::move(quantized.graph);
   return notes;

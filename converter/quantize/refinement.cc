@@ -1,5 +1,7 @@
 #include "converter/quantize/refinement.h"
 
+#include "ir/types/axes.h"
+#include "passes/quantize/disparity.h"
 #include "passes/quantize/equalize.h"
 #include "passes/quantize/normalizations.h"
 
@@ -78,13 +80,15 @@ Candidate RefinedIntegers(Workbench& workbench, Candidate best, const Samples& s
   best.statistics = workbench.Calibrate(*best.graph, best.trial->calibration);
   best = workbench.Measured(best);
   if (!best.error.is_held_out) return best;
-  // A transformer has float ops between its products anyway, and so loses little by having more.
-  // Any other model stays on integers unless that ruins it.
-  constexpr double kBearableInTransformer = 0.1;
+  // A transformer or a detector has float ops anyway, and so loses little by having more. Any other
+  // model stays on integers unless that ruins it.
+  constexpr double kBearableBesideFloat = 0.1;
   constexpr double kRuinous = 0.3;
+  const bool has_float_end =
+      !NodesWithDisparateParts(best.graph->InOrder(), *best.statistics).empty();
   const bool is_transformer = !NormalizationNodes(best.graph->InOrder()).empty();
   if (is_transformer) {
-    if (auto hybrid = AsHybrid(workbench, best, samples, kBearableInTransformer)) return *hybrid;
+    if (auto hybrid = AsHybrid(workbench, best, samples, kBearableBesideFloat)) return *hybrid;
   }
   const std::shared_ptr<const Graph> plain = best.graph;
 
@@ -105,7 +109,8 @@ Candidate RefinedIntegers(Workbench& workbench, Candidate best, const Samples& s
   if (is_transformer) return WithIntegerNormalizations(workbench, best);
   Candidate unequalized = best;
   unequalized.graph = plain;
-  return AsHybrid(workbench, unequalized, samples, kRuinous).value_or(best);
+  return AsHybrid(workbench, unequalized, samples, has_float_end ? kBearableBesideFloat : kRuinous)
+      .value_or(best);
 }
 
 }  // namespace

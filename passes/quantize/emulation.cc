@@ -44,8 +44,12 @@ List<FloatOp> EmulateUnusableQuantization(Graph& graph, const IntegerOptions& op
   if (!order.Any(RoundsActivation)) return float_ops;
   const IntegerAnalysis analysis(graph, options);
   for (const Node* node : order) {
-    const Message reason = analysis.WhyFloat(*node);
-    if (reason.empty() || IsQuantization(*node) || options.raised.contains(node->name())) continue;
+    Message reason = analysis.WhyFloat(*node);
+    const auto planned = options.why_float.find(node->name());
+    if (!reason.empty() && planned != options.why_float.end() && !options.KeepsFloat(*node)) {
+      reason = planned->second.empty() ? Message() : Message(planned->second);
+    }
+    if (reason.empty() || IsQuantization(*node)) continue;
     float_ops.push_back({std::string(node->op().name), node->name(), reason});
   }
   // Emulating one node can take the range from its neighbour, which is then emulated in turn.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "ir/graph.h"
@@ -23,8 +23,8 @@ struct IntegerOptions {
   // Picks the nodes that must stay in float.
   std::function<bool(const Node&)> keep_float;
   Platform platform;
-  // The names of the nodes that an error budget put in float, which need no other reason for it.
-  std::set<std::string> raised;
+  // By node name, the plan's reasons for float ops. An empty one needs no mention.
+  std::map<std::string, std::string_view> why_float;
 
   bool KeepsFloat(const Node& node) const { return keep_float && keep_float(node); }
 };

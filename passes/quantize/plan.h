@@ -2,7 +2,8 @@
 // each value is rounded. A plan is plain data, which a search may copy and edit.
 #pragma once
 
-#include <algorithm>
+#include <map>
+#include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "passes/quantize/grid.h"
@@ -41,6 +42,8 @@ struct GraphPlan {
   absl::flat_hash_map<int64_t, NodePlan> nodes;
   // The grid to which a value is rounded, if a node with integer activations computes or reads it.
   absl::flat_hash_map<ValueId, Grid> grids;
+  // By node id, why a node that could compute on integers does not.
+  std::map<int64_t, std::string_view> why_float;
 
   Precision PrecisionOf(const Node& node) const {
     const auto found = nodes.find(node.id());
@@ -54,13 +57,6 @@ struct PrecisionPlan {
   GraphPlan main;
   // In the order of SubgraphsOf(). Those past the end of this list stay as they are.
   List<GraphPlan> subgraphs;
-
-  bool Uses(Precision precision) const {
-    return (subgraphs + List<GraphPlan>{main}).Any([&](const GraphPlan& graph) {
-      return std::ranges::any_of(
-          graph.nodes, [&](const auto& entry) { return entry.second.precision == precision; });
-    });
-  }
 
   friend bool operator==(const PrecisionPlan&, const PrecisionPlan&) = default;
 };

@@ -93,34 +93,37 @@ class GraphPlanner {
     if (!keeps_table) plan_.nodes[node.id()] = {precision};
   }
 
-  absl::flat_hash_set<const Node*> NodesThatNeedFloat() {
-    absl::flat_hash_set<const Node*> found = EpsilonNodes(order_);
-    for (const Node* node : NormalizationNodes(order_)) {
-      if (options_.integer_normalizations) {
-        found.erase(node);
-      } else {
-        found.insert(node);
-      }
-    }
-    found.insert(exact_.begin(), exact_.end());
-    found.merge(MaskNodes(order_, statistics_));
-    if (!is_main_ || options_.io_type) return found;
-    for (const Node* node : NodesWithDisparateParts(order_, statistics_)) {
-      found.insert(node);
+  void KeepInFloat(const absl::flat_hash_set<const Node*>& nodes, std::string_view reason) {
+    for (const Node* node : nodes) plan_.why_float.try_emplace(node->id(), reason);
+  }
+
+  void FindNodesThatNeedFloat() {
+    const absl::flat_hash_set<const Node*> normalizations = NormalizationNodes(order_);
+    if (!options_.integer_normalizations)
+      KeepInFloat(normalizations, "it is part of a normalization");
+    absl::flat_hash_set<const Node*> epsilons = EpsilonNodes(order_);
+    for (const Node* node : normalizations) epsilons.erase(node);
+    KeepInFloat(epsilons, "rounding would lose its epsilon");
+    KeepInFloat(MaskNodes(order_, statistics_), "it is part of a mask");
+    KeepInFloat(exact_, "it computes sizes, coordinates or angles");
+    if (!is_main_ || options_.io_type) return;
+    const absl::flat_hash_set<const Node*> disparate = NodesWithDisparateParts(order_, statistics_);
+    KeepInFloat(disparate, "it keeps parts of very different range apart");
+    for (const Node* node : disparate) {
       // Its weights can still be small, and its products of integers.
       if (IsLayer(*node) && HasIntegerActivations(recipe_.PrecisionOf(*node)) &&
           options_.platform.Has(Feature::kHybrid)) {
         PlanWeights(*node, Precision::kDynamic);
       }
     }
-    return found;
   }
 
   void PlanIntegers() {
-    const absl::flat_hash_set<const Node*> needs_float = NodesThatNeedFloat();
+    FindNodesThatNeedFloat();
     IntegerNodes kernels;
     for (const Node* node : order_) {
-      if (needs_float.contains(node) || !HasIntegerActivations(recipe_.PrecisionOf(*node)))
+      if (plan_.why_float.contains(node->id()) ||
+          !HasIntegerActivations(recipe_.PrecisionOf(*node)))
         continue;
       const IntegerKernel kernel = CandidateKernel(*node, statistics_, options_);
       if (kernel != kNone) kernels[node] = kernel;
