@@ -1,5 +1,7 @@
 #include "passes/dynamic_products.h"
 
+#include <ranges>
+
 #include "ir/ops/contraction.h"
 #include "ir/ops/convolution.h"
 #include "ir/ops/elementwise.h"
@@ -22,7 +24,7 @@ Value BeforeMoves(Value value, List<const Node*>& moves) {
 }
 
 Value AfterMoves(Value value, const List<const Node*>& moves) {
-  for (auto move = moves.rbegin(); move != moves.rend(); ++move) value = Rebuild(**move, {value});
+  for (const Node* move : std::views::reverse(moves)) value = Rebuild(*move, {value});
   return value;
 }
 

@@ -48,7 +48,7 @@ std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const Convert
       CalibrationInputs(graph, files, options.quantize.CalibrationOf(graph.name()));
   const Reference exact = RecordReference(graph, samples);
   const bool is_lossy = options.quantize.mode != QuantizeMode::kNone;
-  const std::string agreement =
+  std::string agreement =
       Cat("on ", exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples",
           is_lossy ? ", at the looser level of post-training quantization: " : ": ",
           RequireAgreement(graph, exact, written, options));

@@ -156,7 +156,7 @@ List<Diagnostic> QuantizeModel(Model& model, const QuantizeOptions& options,
   for (const std::string& glob : options.keep_float) RequireMatch(glob, model);
   for (const auto& [key, path] : options.signature_calibration) {
     Require(model.keys().Contains(key), Code::kOptionMismatch,
-            Setting{Option::kCalibration, key + "=" + path}, " names no signature",
+            Setting{Option::kCalibration, Cat(key, '=', path)}, " names no signature",
             Advice("there is ", Join(model.keys().Map(Quote), " and ")));
   }
   const IntegerOptions requested{

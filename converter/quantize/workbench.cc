@@ -78,7 +78,9 @@ std::shared_ptr<const Statistics> Workbench::Calibrate(const Graph& graph, const
 
 Quantized Workbench::Quantize(const Candidate& candidate) {
   const Graph& source = *candidate.graph;
+  const int64_t nodes = source.id_limit();
   Quantized result{Plan(source, *candidate.statistics, candidate.options, candidate.recipe)};
+  Assert(source.id_limit() == nodes, "planning changed a graph that threads share");
   result.graph = Apply(source, result.plan, rounder_);
   if (!candidate.options.platform.Has(Feature::kHybrid)) return result;
   AddHybridLayers(source, result.plan.main, *result.graph, result.hybrid_layers);

@@ -58,19 +58,19 @@ Value Log1p(Value x) {
 Value Expm1(Value x) { return Tanh(x * 0.5) * (Exp(x) + 1); }
 
 // The approximation is that of the Cephes library, op for op as XLA has it.
-Value Erfc(Value y) {
-  const Value square = y * y;
+Value Erfc(Value x) {
+  const Value square = x * x;
   const Value inverse = 1 / square;
-  const Value erf = y * Horner(square, {7.85386146e-05, -0.000801019371, 0.00518832775,
+  const Value erf = x * Horner(square, {7.85386146e-05, -0.000801019371, 0.00518832775,
                                         -0.0268538129, 0.112835854, -0.37612626, 1.12837911});
   const Value near =
       Horner(inverse, {0.0232682, -0.138703942, 0.368742466, -0.582473278, 0.621000469,
                        -0.494451523, 0.340488, -0.274112701, 0.563825965});
   const Value far = Horner(inverse, {-10.477664, 12.9772, -7.49551868, 2.92101908, -1.01526523,
                                      0.42184633, -0.282076746, 0.564189494});
-  const Value tail = Select(IsBelow(-square, -88.7228394), Scalar(y, 0),
-                            Exp(-square) / Abs(y) * Select(IsBelow(Abs(y), 2), near, far));
-  return Select(IsBelow(Abs(y), 1), 1 - erf, Select(IsBelow(y, 0), 2 - tail, tail));
+  const Value tail = Select(IsBelow(-square, -88.7228394), Scalar(x, 0),
+                            Exp(-square) / Abs(x) * Select(IsBelow(Abs(x), 2), near, far));
+  return Select(IsBelow(Abs(x), 1), 1 - erf, Select(IsBelow(x, 0), 2 - tail, tail));
 }
 
 Value Truncate(Value x) { return IsFloat(x.dtype()) ? Sign(x) * Floor(Abs(x)) : x; }

@@ -169,7 +169,10 @@ HWY_INLINE Vector TanhGelu(Vector x) {
   return x * Logistic(cubic * All(2 * std::sqrt(2 / std::numbers::pi_v<float>)));
 }
 
-HWY_INLINE Vector Tanh(Vector x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, x)); }
+HWY_INLINE Vector Tanh(Vector x) {
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kTag, hn::IfThenZeroElse(hn::IsNaN(x), x)));
+}
+
 HWY_INLINE Vector Erf(Vector x) { return hn::CopySign(All(1) - ErfcOfMagnitude(x), x); }
 HWY_INLINE Vector HardSwish(Vector x) {
   return x * AtMost(AtLeast(x + All(3), All(0)), All(6)) / All(6);

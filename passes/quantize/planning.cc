@@ -105,7 +105,7 @@ class GraphPlanner {
     for (const Node* node : normalizations) epsilons.erase(node);
     KeepInFloat(epsilons, "rounding would lose its epsilon");
     KeepInFloat(MaskNodes(order_, statistics_), "it is part of a mask");
-    KeepInFloat(exact_, "it computes sizes, coordinates or angles");
+    KeepInFloat(exact_, "it computes indices, sizes, coordinates or angles");
     if (!is_main_ || options_.io_type) return;
     const absl::flat_hash_set<const Node*> disparate = NodesWithDisparateParts(order_, statistics_);
     KeepInFloat(disparate, "it keeps parts of very different range apart");

@@ -11,16 +11,23 @@
 namespace liteconv {
 namespace {
 
+// Null unless the node is a product with a constant. AsScaling() would add nodes to the graph,
+// which other threads are reading.
+const Tensor* FactorsOf(const Node& node) {
+  const Tensor* factors = node.Is(ops::kMul) ? node.operand(1).constant() : nullptr;
+  return factors != nullptr && factors->count() > 0 ? factors : nullptr;
+}
+
 // If the value is x in x * logistic(x * c) and nothing else, the least c of any channel. Else 0.
 double LeastSwishFactor(Value x) {
   if (x.uses().size() != 2) return 0;
   for (const Use use : x.uses()) {
-    const std::optional<Scaling> scaling = AsScaling(*use.user);
-    const Node* gate = scaling ? OnlyUser(use.user->result()) : use.user;
+    const Tensor* factors = FactorsOf(*use.user);
+    const Node* gate = factors != nullptr ? OnlyUser(use.user->result()) : use.user;
     const Node* product =
         gate != nullptr && gate->Is(ops::kLogistic) ? OnlyUser(gate->result()) : nullptr;
     if (product == nullptr || !product->Is(ops::kMul) || !product->operands().Contains(x)) continue;
-    return scaling ? std::ranges::min(scaling->factor.constant()->values<double>()) : 1;
+    return factors != nullptr ? std::ranges::min(factors->Compact().values<double>()) : 1;
   }
   return 0;
 }
@@ -78,7 +85,8 @@ ValueRange RangeFor8Bits(Value value, const ValueStatistics& seen, bool clips) {
   ValueRange range{seen.low, seen.high};
   // A layer's kernel saturates at any range. That of a product wraps around far beyond it.
   constexpr double kWidestProduct = 500;
-  if (IsLayer(value.node()) || (AsScaling(value.node()) && seen.width() < kWidestProduct)) {
+  if (IsLayer(value.node()) ||
+      (FactorsOf(value.node()) != nullptr && seen.width() < kWidestProduct)) {
     const ValueRange unsaturated = UnsaturatedRange(value);
     range = {std::max(range.low, unsaturated.low), std::min(range.high, unsaturated.high)};
   }

@@ -108,7 +108,7 @@ def keyword_spotter(name, folder, flags):
     np.save(folder / "samples.npy", samples)
     cut = ["--inputs", "Mfcc", "--shape", f"Mfcc=1,{frames},10", "--outputs", "labels_softmax"]
     calibration = ["--calibration", folder / "samples.npy"] if "--quantize" in flags else []
-    return convert(SHARED_MODELS / name, folder, [*cut, *flags, *calibration]), samples[:2]
+    return convert(SHARED_MODELS / name, folder, [*cut, *flags, *calibration]), samples
 
 
 @published
@@ -119,11 +119,26 @@ def test_keyword_spotter_runs_in_the_estimated_arena(name, mode, tmp_path):
     arena = json.loads(liteconv("inspect", model.path, "--json").stdout)["file"][
         "micro_arena_bytes"
     ]
-    for sample in samples:
-        (actual,) = run_in_arena(arena, model.path, [sample])
-        expected = model.run({"Mfcc": sample}, xnnpack=False)["labels_softmax"]
-        # The two round their rescaling differently.
-        np.testing.assert_allclose(actual, expected, atol=8 / 256 if mode else 1e-5)
+
+    def on_cpu(model, samples):
+        return np.stack([model.run({"Mfcc": x}, xnnpack=False)["labels_softmax"] for x in samples])
+
+    def on_micro(samples):
+        return np.stack([run_in_arena(arena, model.path, [x])[0] for x in samples])
+
+    # The two round their rescaling differently.
+    if name.startswith("LSTM") and "int8" in mode:
+        # An 8-bit state carries that through 25 steps, so each is held against the float model.
+        micro, cpu = on_micro(samples), on_cpu(model, samples)
+        (tmp_path / "float").mkdir()
+        exact = on_cpu(keyword_spotter(name, tmp_path / "float", MICRO)[0], samples)
+        assert np.linalg.norm(micro - exact) < 1.5 * np.linalg.norm(cpu - exact)
+        assert np.linalg.norm(micro - exact) < 0.25 * np.linalg.norm(exact - exact.mean(0))
+    else:
+        few = samples[:2]
+        np.testing.assert_allclose(
+            on_micro(few), on_cpu(model, few), atol=8 / 256 if mode else 1e-5
+        )
     with pytest.raises(DoesNotRunError):
         run_in_arena(arena // 2, model.path, [samples[0]])
 
