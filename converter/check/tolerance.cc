@@ -67,8 +67,9 @@ Difference Judge(const Errors& errors, DType dtype, const Tolerance& tolerance) 
   if (!IsFloat(dtype) && tolerance.step == 0) {
     // Quantization may tip an argmax or a comparison.
     const double share = std::max(tolerance.rms, tolerance.fraction - Tolerance().fraction);
-    const auto allowed = static_cast<int64_t>(std::ceil(share * errors.compared));
-    return {errors.unequal <= allowed && (errors.unequal == 0 || errors.unequal < errors.compared),
+    const int64_t allowed = std::min(static_cast<int64_t>(std::ceil(share * errors.compared)),
+                                     std::max<int64_t>(errors.compared - 1, 0));
+    return {errors.unequal <= allowed,
             Cat(errors.unequal, " of ", errors.compared, " values differ (", allowed, " allowed)")};
   }
   if (tolerance.rms > 0) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "absl/strings/str_format.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
 #include "passes/quantize/stages.h"
@@ -92,6 +93,8 @@ Diagnostic NoteOnPrecisions(const std::string& subject, const Graph& source,
     for (const Stage& stage : StagesOf(before)) {
       const Node& first = *stage.nodes[0];
       if (first.Is(ops::kInput) || !first.attrs().subgraphs().empty()) continue;
+      // A table of single numbers holds the scales of another.
+      if (first.Is(ops::kGather) && first.operand(0).dim(-1) == 1) continue;
       // Very small weights stay as they are, whatever the plan says.
       const Precision planned = plan.PrecisionOf(first);
       const bool is_rounded = HasIntegerActivations(planned) ||

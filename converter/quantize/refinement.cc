@@ -92,13 +92,13 @@ Candidate RefinedIntegers(Workbench& workbench, Candidate best, const Samples& s
   }
   const std::shared_ptr<const Graph> plain = best.graph;
 
+  Candidate equalized = best;
+  equalized.graph = Equalized(*best.graph, *best.statistics, Ranging::kCalibrated, best.options);
+  if (equalized.graph) {
+    equalized.statistics = workbench.Calibrate(*equalized.graph, best.trial->calibration);
+    best = Better(best, workbench.Measured(equalized));
+  }
   if (best.options.activations == DType::kI8) {
-    Candidate equalized = best;
-    equalized.graph = Equalized(*best.graph, *best.statistics, Ranging::kCalibrated, best.options);
-    if (equalized.graph) {
-      equalized.statistics = workbench.Calibrate(*equalized.graph, best.trial->calibration);
-      best = Better(best, workbench.Measured(equalized));
-    }
     Candidate clipped = best;
     clipped.recipe.clips = true;
     best = Better(best, workbench.Measured(clipped));

@@ -130,7 +130,12 @@ List<std::string> WorstStages(Workbench& workbench, const Candidate& candidate) 
     }
     suspects = worst;
   }
-  return suspects.Map([](const Stage& stage) { return stage.name(); });
+  // The steps of an unrolled loop share their names.
+  List<std::string> names;
+  for (const Stage& stage : suspects) {
+    if (!names.Contains(stage.name())) names.push_back(stage.name());
+  }
+  return names;
 }
 
 }  // namespace liteconv

@@ -12,11 +12,12 @@ namespace {
 // Estimates the squared error of one layer's results for any factors.
 class LayerNoise {
  public:
-  LayerNoise(const Reader& reader, Ranging ranging)
+  LayerNoise(const Reader& reader, Ranging ranging, DType activations)
       : input_(*reader.input),
         channels_(input_.channel_peaks.size()),
         has_range_per_row_(ranging == Ranging::kAtRunTime &&
                            reader.layer->Is(ops::kFullyConnected)),
+        input_steps_(Highest(activations) - Lowest(activations)),
         input_squares_(channels_),
         weight_squares_(channels_) {
     for (const List<float>& row : input_.rows) {
@@ -82,7 +83,7 @@ class LayerNoise {
         low = std::min(low, row[c] / factors[c]);
         high = std::max(high, row[c] / factors[c]);
       }
-      return std::pow((high - low) * sides / UINT8_MAX, 2);
+      return std::pow((high - low) * sides / input_steps_, 2);
     };
     if (!has_range_per_row_) {
       return squared_step(input_.channel_peaks,
@@ -96,6 +97,7 @@ class LayerNoise {
   const ValueStatistics& input_;
   int64_t channels_;
   bool has_range_per_row_;
+  double input_steps_;
   double taps_ = 1;
   // By channel: the input's mean square, and the sum of the squares of some filters' weights.
   List<double> input_squares_, weight_squares_;
@@ -112,11 +114,11 @@ List<double> Shares(List<double> magnitudes, double least) {
 
 }  // namespace
 
-List<float> ChooseChannelFactors(const List<Reader>& readers, Ranging ranging) {
+List<float> ChooseChannelFactors(const List<Reader>& readers, Ranging ranging, DType activations) {
   constexpr double kWorthwhileShare = 0.75;
   const double least_share = ranging == Ranging::kCalibrated ? 1.0 / 32 : 1.0 / 256;
   const List<LayerNoise> layers =
-      readers.Map([&](const Reader& reader) { return LayerNoise(reader, ranging); });
+      readers.Map([&](const Reader& reader) { return LayerNoise(reader, ranging, activations); });
   const int64_t channels = readers[0].input->channel_peaks.size();
   List<double> magnitudes(channels);
   List<double> weights(channels);
@@ -134,7 +136,7 @@ List<float> ChooseChannelFactors(const List<Reader>& readers, Ranging ranging) {
   double least = kWorthwhileShare;
   // The strengths with which the factors follow the value's channels, and oppose the weights'.
   for (const double of_input : {0.0, 0.25, 0.5, 0.75, 1.0}) {
-    for (const double of_weights : {0.0, 0.25, 0.5, 0.75}) {
+    for (const double of_weights : {0.0, 0.25, 0.5, 0.75, 1.0}) {
       const List<float> factors = Range(channels).Map([&](int64_t c) -> float {
         return std::pow(magnitudes[c], of_input) / std::pow(weights[c], of_weights);
       });

@@ -13,6 +13,6 @@ struct Reader {
 
 // The divisor for each channel with which the rounding of inputs and weights together is estimated
 // to change the layers' results least. Empty if no choice gains much.
-List<float> ChooseChannelFactors(const List<Reader>& readers, Ranging ranging);
+List<float> ChooseChannelFactors(const List<Reader>& readers, Ranging ranging, DType activations);
 
 }  // namespace liteconv

@@ -96,6 +96,13 @@ Ints NarrowChannels(const List<float>& peaks) {
   const auto above = std::ranges::adjacent_find(
       sorted, [](float wide, float narrow) { return narrow > 0 && narrow * kLeastGap <= wide; });
   if (above == sorted.end()) return {};
+  // A few channels of an embedding die in training, and what is left in them means nothing.
+  constexpr int64_t kChannelsPerDead = 32;
+  constexpr float kDeadShare = 1e-7;
+  if ((sorted.end() - above - 1) * kChannelsPerDead < peaks.size() ||
+      above[1] < kDeadShare * sorted[0]) {
+    return {};
+  }
   return Range(peaks.size()).Filter([&](int64_t c) { return peaks[c] < *above; });
 }
 

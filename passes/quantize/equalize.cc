@@ -17,7 +17,7 @@
 #include "passes/quantize/exact.h"
 #include "passes/quantize/normalizations.h"
 #include "passes/quantize/ranges.h"
-#include "passes/quantize/rounding.h"
+#include "passes/quantize/weights_only.h"
 
 namespace liteconv {
 namespace {
@@ -209,7 +209,8 @@ class Equalizer {
         readers.push_back({layer, statistics_.Of(input)});
       }
     }
-    return readers.empty() ? List<float>() : ChooseChannelFactors(readers, ranging_);
+    return readers.empty() ? List<float>()
+                           : ChooseChannelFactors(readers, ranging_, options_.activations);
   }
 
   void Scale(Use use, Value factors) {
@@ -234,7 +235,7 @@ std::unique_ptr<Graph> Equalized(const Graph& graph, const Statistics& statistic
 
 void EqualizeTables(Graph& graph, const IntegerOptions& options) {
   // The rows' magnitudes stay float, so they must be a small part of the table.
-  constexpr int64_t kNarrowestRow = 64;
+  constexpr int64_t kNarrowestRow = 16;
   const List<Node*> order = graph.InOrder();
   const absl::flat_hash_set<const Node*> exact = CoordinateNodes(order);
   for (const Node* node : order) {
@@ -243,7 +244,7 @@ void EqualizeTables(Graph& graph, const IntegerOptions& options) {
     if (table.constant() == nullptr || table.dtype() != DType::kF32 || table.rank() != 2 ||
         (*node)[kAxis] != 0 || table.dim(1).size() < kNarrowestRow || !table.HasOneUse() ||
         table.constant()->Compact().count() != table.constant()->count() ||
-        table.constant()->count() == 0 || node->type().rank() > 4) {
+        table.constant()->count() < kFewestQuantized || node->type().rank() > 4) {
       continue;
     }
     List<float> peaks = RowPeaks(*table.constant());

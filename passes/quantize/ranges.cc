@@ -79,10 +79,35 @@ ValueRange LeastErrorRange(const ValueRange& relevant, const std::map<float, dou
   return best;
 }
 
+// Of a small tensor in a few dozen runs, the next run often has a larger element, which then is
+// much of its tensor.
+bool IsScarce(const ValueStatistics& seen) {
+  return seen.runs >= 4 && seen.runs < 100 && seen.elements < 100000;
+}
+
+// Further out, unless so many elements lie near the end that it looks like a bound.
+double WithHeadroom(double end, const ValueStatistics& seen) {
+  constexpr double kHeadroom = 1.25;
+  constexpr double kCrowdedShare = 0.03;
+  if (end == 0 || seen.histogram.empty()) return end;
+  double near_end = 0;
+  for (const auto& [near, count] : seen.histogram) near_end += near / end > 0.9 ? count : 0;
+  const double crowd = std::max(kCrowdedShare * static_cast<double>(seen.elements), 4.0);
+  return near_end < crowd ? end * kHeadroom : end;
+}
+
 }  // namespace
 
 ValueRange RangeFor8Bits(Value value, const ValueStatistics& seen, bool clips) {
   ValueRange range{seen.low, seen.high};
+  if (IsScarce(seen)) {
+    range = {WithHeadroom(range.low, seen), WithHeadroom(range.high, seen)};
+    clips = false;
+  }
+  if (const Node* clamp = value.DefinedBy(ops::kClamp)) {
+    range = {std::max(range.low, std::min((*clamp)[kLower], 0.0)),
+             std::min(range.high, std::max((*clamp)[kUpper], 0.0))};
+  }
   // A layer's kernel saturates at any range. That of a product wraps around far beyond it.
   constexpr double kWidestProduct = 500;
   if (IsLayer(value.node()) ||

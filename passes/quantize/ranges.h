@@ -1,4 +1,4 @@
-// The range that a value's 8-bit grid should span, which may be less than the samples showed.
+// The range that a value's 8-bit grid should span, which is not quite what the samples showed.
 #pragma once
 
 #include "passes/quantize/statistics.h"
@@ -13,6 +13,7 @@ struct ValueRange {
   double high = 0;
 };
 
+// With headroom where few elements were seen.
 // Without the part in which the value's only reader saturates, as a GELU does far below zero. With
 // `clips`, also without rare extremes, where finer steps for all other elements gain more.
 ValueRange RangeFor8Bits(Value value, const ValueStatistics& seen, bool clips);

@@ -16,8 +16,7 @@
 namespace liteconv {
 namespace {
 
-// With fewer elements, a tensor's scales and its DEQUANTIZE take more room than rounding saves.
-constexpr int64_t kFewestQuantized = 1024;
+// As kFewestQuantized, for half precision, which has no scales.
 constexpr int64_t kFewestHalved = 32;
 
 bool IsFloatConstant(Value value, int64_t fewest) {
@@ -69,9 +68,10 @@ Value AsFloat16(WeightRounder& rounder, const Node& node, int64_t operand) {
   // XNNPACK wants a layer's weights and bias in one type.
   if (operand == 2) {
     const bool is_omitted = !node.Is(ops::kConv) && SplatOf(value) == 0;
-    return IsQuantizedConstant(node.operand(1)) && value.constant() && !is_omitted
-               ? rounder.ToFloat16(value)
-               : Value();
+    const Value weights = node.operand(1);
+    const bool has_half_weights =
+        IsQuantizedConstant(weights) && weights.node().operand(0).dtype() == DType::kF16;
+    return has_half_weights && value.constant() && !is_omitted ? rounder.ToFloat16(value) : Value();
   }
   const bool bias_fits =
       AllElements(node.operand(2), [](double b) { return std::abs(b) <= Highest(DType::kF16); });

@@ -5,6 +5,9 @@
 
 namespace liteconv {
 
+// With fewer elements, a tensor's scales and its DEQUANTIZE take more room than rounding saves.
+inline constexpr int64_t kFewestQuantized = 1024;
+
 // Each returns what to use in place of an operand, or no value if it is to stay. A layer's weights
 // have to be replaced before its bias is asked for.
 Value AsFloat16(WeightRounder& rounder, const Node& node, int64_t operand);

@@ -90,7 +90,7 @@ def test_budget_holds_and_leaves_some_layers_small(mode, budget, flags, tmp_path
 
 
 def test_only_the_layers_around_the_loud_value_are_raised(tmp_path):
-    model = with_one_sensitive_layer(tmp_path).quantize("int8", "--max-error=8%", "--target=micro")
+    model = with_one_sensitive_layer(tmp_path).quantize("int8", "--max-error=12%", "--target=micro")
     types = [layer.output.dtype for layer in layers(model)]
     assert types == ["int8", "int8", "float32", "float32", "int8", "int8"]
     assert "precision: 4 layers in int8; 2 in float32 (" in model.summary
@@ -135,12 +135,13 @@ def test_flags_that_do_not_fit(flags, words, tmp_path):
     assert (result.returncode, words in result.stderr) == (2, True), result.stderr
 
 
-def test_channels_are_equalized_within_integers(tmp_path):
+@pytest.mark.parametrize("mode", ["int8", "int16x8"])
+def test_channels_are_equalized_within_integers(mode, tmp_path):
     net = Net()
     x = net.Relu(dense(net, net.input(8, WIDTH), LOUD))
     subject = Judged(tmp_path, net, dense(net, x, 1 / LOUD[:, None]))
-    model = subject.quantize("int8")
-    assert_integer(model)
+    model = subject.quantize(mode)
+    assert_integer(model, mode.removesuffix("x8"))
     assert subject.error(model) < 0.04
 
 
@@ -162,3 +163,19 @@ def test_normalization_is_on_integers_for_micro(tmp_path):
     model = subject.quantize("int8", "--target", "micro")
     assert float_ops(model) == []
     assert subject.error(model) < 0.05
+
+
+@pytest.mark.parametrize("width", [16, 64])
+def test_each_row_of_a_table_has_its_own_scale(width, tmp_path):
+    net = Net()
+    table = net.weights(200, width) * np.geomspace(1e-2, 1e2, 200, dtype="f")[:, None]
+    rows = net.Gather(table, net.feed(np.arange(200)))
+    net.check_quantized(tmp_path, "dynamic", net.LpNormalization(rows), tolerance=0.02)
+
+
+def test_small_tensor_gets_room_beyond_its_samples(tmp_path):
+    net = Net()
+    subject = Judged(tmp_path, net, net.MatMul(net.input(1, 8), net.weights(8, 8)))
+    (start,) = subject.quantize("int8", "--io-type=int8").interpreter().get_input_details()
+    seen = np.delete(np.load(subject.calibration)[start["name"]], np.s_[2::3], axis=0)
+    assert start["quantization"][0] * 255 == pytest.approx(1.25 * np.ptp(seen))

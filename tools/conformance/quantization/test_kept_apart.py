@@ -106,6 +106,13 @@ def test_lost_scores_are_reported_and_fail_the_checks(tmp_path):
         subject.quantize("int8", "--io-type", "int8", "--verify")
 
 
+def test_dead_channels_of_an_embedding_are_no_part_of_their_own(tmp_path):
+    net = Net()
+    gains = np.float32([1e-5, 1e-30] + [1] * 126)
+    y = net.LpNormalization(net.MatMul(net.input(1, 32), net.weights(32, 128) * gains))
+    assert printed_error(Judged(tmp_path, net, y).quantize("int8")) < 0.05
+
+
 def test_last_layer_with_results_in_different_units(tmp_path):
     net = Net()
     x = net.Relu(net.MatMul(net.input(1, 32), net.weights(32, 32)))

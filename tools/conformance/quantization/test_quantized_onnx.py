@@ -158,6 +158,13 @@ def test_dynamically_quantized_model_gets_hybrid_kernels(layer, weight_type, per
     assert "\nprecision: 1 layer in dynamic" in model.summary
 
 
+def test_hybrid_layer_keeps_its_float_bias_in_float16(tmp_path):
+    source, samples = float_model(DYNAMIC_LAYERS["convolution"], tmp_path)
+    quantize_dynamic(source, tmp_path / "dynamic.onnx")
+    model = convert(tmp_path / "dynamic.onnx", tmp_path, ["--quantize", "float16"])
+    model.check(samples[0], run_onnx_runtime(source, samples[0]), tolerance=0.015)
+
+
 def test_dynamically_quantized_model_is_exact_without_hybrid_kernels(tmp_path):
     source, samples = float_model(DYNAMIC_LAYERS["dense"], tmp_path)
     quantize_dynamic(source, tmp_path / "dynamic.onnx", weight_type=QuantType.QUInt8)
