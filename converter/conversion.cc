@@ -46,6 +46,16 @@ void PrintIfWanted(const ConvertOptions& options, std::string_view pass, const G
   *options.log << "// after " << pass << '\n' << Print(graph, {.most_elements = 16});
 }
 
+std::unique_ptr<huggingface::Folder> OpenLanguageModel(const List<KeyedSource>& sources,
+                                                       const ConvertOptions& options) {
+  const auto& [key, source] = sources[0];
+  if (source.format != Format::kHuggingFace || !key.empty()) return nullptr;
+  RequireOptionsApply(source.format, options.import);
+  const QuantizeMode mode = options.quantize.mode;
+  const bool for_integers = mode != QuantizeMode::kNone && mode != QuantizeMode::kFloat16;
+  return std::make_unique<huggingface::Folder>(source, options.import, for_integers);
+}
+
 }  // namespace
 
 PassOptions ToPassOptions(const ConvertOptions& options) {
@@ -55,20 +65,24 @@ PassOptions ToPassOptions(const ConvertOptions& options) {
           .will_quantize = options.quantize.mode != QuantizeMode::kNone};
 }
 
-Conversion::Conversion(const Source& source, const ConvertOptions& options)
-    : files_(source.files),
+Conversion::Conversion(const List<KeyedSource>& sources, const ConvertOptions& options)
+    : files_(sources[0].source.files),
       options_(options),
       explanation_(options),
       passes_(ToPassOptions(options)),
-      model_(ImportModel(source, options.import)) {
+      language_model_(OpenLanguageModel(sources, options)),
+      model_(language_model_ ? language_model_->Import() : ImportModels(sources, options.import)) {
+  if (language_model_) passes_.disabled_rules += huggingface::Folder::UnwantedRules();
   passes_.after_pass = std::bind_front(PrintIfWanted, std::cref(options));
   explanation_.Watch(passes_);
   RequireFreeSizes(model_, options.import.allow_empty);
   // Micro has no half-precision weights, and quantization starts from plain ones.
   const bool keep_halves = options.platform.target != Target::kMicro && !passes_.will_quantize;
+  const bool has_text_form =
+      sources.Any([](const KeyedSource& each) { return each.source.format == Format::kTextForm; });
   std::set<DType> replaced;
   for (const auto& graph : model_.graphs) {
-    if (source.format == Format::kTextForm) UnfoldQuantizedTypes(*graph);
+    if (has_text_form) UnfoldQuantizedTypes(*graph);
     RequireNoComplex(*graph);
     for (const DType dtype : ComputeInFloat32(*graph, keep_halves)) replaced.insert(dtype);
     GuardIntegerDivisions(*graph);
@@ -132,6 +146,17 @@ void Conversion::Optimize() {
   Run(DefaultPipeline(passes_));
 }
 
+std::optional<Proxy> Conversion::OptimizedProxy() {
+  if (!language_model_) return std::nullopt;
+  huggingface::Folder& folder = *language_model_;
+  Proxy proxy{.passages_of = std::bind_front(&huggingface::Folder::PassagesOf, &folder)};
+  if (!passes_.will_quantize) return proxy;
+  proxy.graph = folder.Scorer(folder.passage_length());
+  const PassOptions unwatched{.disabled_rules = passes_.disabled_rules, .will_quantize = true};
+  RunPasses(*proxy.graph, DefaultPipeline(unwatched), unwatched);
+  return proxy;
+}
+
 ConvertSummary Conversion::Write(Output& output) {
   Require(!lacks_scales_,
           "the text has a recode without a quantized type, so the scales of its activations are "
@@ -142,7 +167,9 @@ ConvertSummary Conversion::Write(Output& output) {
   if (!options_.quantize.CalibrationFiles().empty()) meter_.reset();
   ConvertSummary summary;
   AdvisingShapes(model_, [&] {
-    const List<Diagnostic> notes = QuantizeModel(model_, options_.quantize, passes_, files_);
+    const std::optional<Proxy> proxy = OptimizedProxy();
+    const List<Diagnostic> notes =
+        QuantizeModel(model_, options_.quantize, passes_, files_, proxy ? &*proxy : nullptr);
     explanation_.Finish();
     const tflite::Written written = tflite::Write(model_, options_.platform, output);
     summary = {.ops = written.ops,

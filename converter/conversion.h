@@ -5,7 +5,10 @@
 #include <optional>
 
 #include "converter/explanation.h"
+#include "converter/huggingface/folder.h"
 #include "converter/options.h"
+#include "converter/quantize/proxy.h"
+#include "converter/several_models.h"
 #include "converter/source/format.h"
 #include "ir/base/allowance.h"
 #include "ir/model.h"
@@ -19,12 +22,16 @@ PassOptions ToPassOptions(const ConvertOptions& options);
 class Conversion {
  public:
   // Imports the source, to compute in float32. `options` must outlive this object.
-  Conversion(const Source& source, const ConvertOptions& options);
+  Conversion(const List<KeyedSource>& sources, const ConvertOptions& options);
+  Conversion(const Source& source, const ConvertOptions& options)
+      : Conversion({{"", source}}, options) {}
   Conversion(const Conversion&) = delete;
   Conversion& operator=(const Conversion&) = delete;
 
   // As the last stage left it.
   Model& model() { return model_; }
+  // Null unless the source is a language model's folder.
+  huggingface::Folder* language_model() { return language_model_.get(); }
   // What the stages so far have to tell the user.
   const List<Diagnostic>& notes() const { return notes_; }
 
@@ -38,6 +45,7 @@ class Conversion {
  private:
   void UnfoldQuantizedTypes(Graph& graph);
   void UseHybridKernels();
+  std::optional<Proxy> OptimizedProxy();
   void Run(const List<std::string>& passes);
 
   Files& files_;
@@ -45,6 +53,7 @@ class Conversion {
   std::optional<Allowance::Meter> meter_{std::in_place};
   Explanation explanation_;
   PassOptions passes_;
+  std::unique_ptr<huggingface::Folder> language_model_;
   Model model_;
   List<Diagnostic> notes_;
   // The source's quantized types that the model holds in a wider form. Writing would lose them.

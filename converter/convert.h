@@ -11,16 +11,32 @@
 
 namespace liteconv {
 
-// The file at `destination` appears whole or stays as it was.
+// The file at `destination` appears whole or stays as it was. If its name ends in .litertlm, it is
+// a language model's bundle.
 absl::StatusOr<ConvertSummary> Convert(const std::string& source, const std::string& destination,
                                        const ConvertOptions& options);
+
+struct KeyedModel {
+  // Its signature's key. If it is empty, a lone model keeps its own keys, and one of several takes
+  // its file's name.
+  std::string key;
+  std::string path;
+};
+
+template <>
+inline constexpr bool kIsOptionItem<KeyedModel> = true;
+
+// The same for models that become the signatures of one file, and share their equal weights.
+absl::StatusOr<ConvertSummary> ConvertModels(const List<KeyedModel>& models,
+                                             const std::string& destination,
+                                             const ConvertOptions& options);
 
 // The model in the text form, after `passes`.
 absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::string>& passes,
                                      const ConvertOptions& options);
 
 // Evaluates the model on the .npz or .npy file `samples`, and writes its outputs as an .npz file.
-// Returns the number of runs.
+// A language model's folder takes a text. Returns the number of runs.
 absl::StatusOr<int64_t> RunModel(const std::string& model, const std::string& samples,
                                  const std::string& destination, const ConvertOptions& options);
 

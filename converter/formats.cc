@@ -1,5 +1,6 @@
 #include "converter/formats.h"
 
+#include "converter/huggingface/folder.h"
 #include "converter/onnx/import.h"
 #include "converter/source/format.h"
 #include "converter/tensorflow/import.h"
@@ -25,14 +26,19 @@ Model ImportTextForm(const Source& source, const ImportOptions& options) {
 
 }  // namespace
 
-Model ImportModel(const Source& source, const ImportOptions& options) {
-  const Format format = source.format;
+void RequireOptionsApply(Format format, const ImportOptions& options) {
   const bool has_signatures = format == Format::kSavedModel || format == Format::kTflite;
   Require((has_signatures || options.signature.empty()) &&
               (format == Format::kSavedModel || options.tags.empty()),
           Code::kOptionMismatch, Option::kSignature, " and ", Option::kTags,
           " apply to a SavedModel, and this is none");
-  switch (format) {
+  Require(format == Format::kHuggingFace || !options.context, Code::kOptionMismatch,
+          Option::kContext, " applies to a language model's folder, and this is none");
+}
+
+Model ImportModel(const Source& source, const ImportOptions& options) {
+  RequireOptionsApply(source.format, options);
+  switch (source.format) {
     case Format::kGraphDef:
     case Format::kTextGraphDef:
     case Format::kSavedModel:
@@ -45,6 +51,8 @@ Model ImportModel(const Source& source, const ImportOptions& options) {
       return xla::Import(xla::DecodeHlo(source.content), options);
     case Format::kStableHlo:
       return xla::Import(xla::stablehlo::DecodeFile(source.content), options);
+    case Format::kHuggingFace:
+      return huggingface::Folder(source, options).Import();
     case Format::kTflite:
       break;
   }
@@ -53,7 +61,8 @@ Model ImportModel(const Source& source, const ImportOptions& options) {
 
 ModelOutline OutlineModel(const Source& source, const ImportOptions& options) {
   const Format format = source.format;
-  if (format == Format::kTextForm || format == Format::kTflite) return {};
+  if (format == Format::kTextForm || format == Format::kTflite || format == Format::kHuggingFace)
+    return {};
   if (format == Format::kOnnx) return onnx::Outline(source);
   if (format == Format::kHlo) return xla::Outline(xla::DecodeHlo(source.content));
   if (format == Format::kStableHlo) return xla::Outline(xla::stablehlo::DecodeFile(source.content));

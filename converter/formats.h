@@ -11,9 +11,10 @@
 
 namespace liteconv {
 
+void RequireOptionsApply(Format format, const ImportOptions& options);
 Model ImportModel(const Source& source, const ImportOptions& options);
 
-// Empty for the text form and for .tflite.
+// Empty for the text form, a language model and .tflite.
 ModelOutline OutlineModel(const Source& source, const ImportOptions& options);
 
 struct FormatOps {

@@ -17,7 +17,7 @@ void RequireKnown(const List<std::string>& given, const List<std::string>& known
 
 void ValidateOptions(const ConvertOptions& options) {
   using enum Option;
-  ValidateQuantizeOptions(options.quantize, options.platform.target);
+  ValidateQuantizeOptions(options.quantize, options.platform);
   const bool is_micro = options.platform.target == Target::kMicro;
   const Setting micro{kTarget, "micro"};
   Require(options.c_array.empty() || is_micro, Code::kInvalidOption, kCArray, " needs ", micro);
@@ -25,6 +25,8 @@ void ValidateOptions(const ConvertOptions& options) {
   Require(!is_micro || (mode != QuantizeMode::kDynamic && mode != QuantizeMode::kFloat16),
           Code::kInvalidOption, micro, " runs no hybrid or float16 model",
           Advice("use ", kQuantize, " int8 or int16x8"));
+  Require(options.import.context.value_or(2) >= 2, Code::kInvalidOption, kContext,
+          " has to be at least 2");
   const bool is_gpu = options.platform.target == Target::kGpu;
   const Setting gpu{kTarget, "gpu"};
   Require(!options.platform.cpu_tail || is_gpu, Code::kInvalidOption, kCpuTail, " needs ", gpu);

@@ -124,6 +124,7 @@ class Graph {
   int64_t depth() const { return outer_ == nullptr ? 0 : depth_; }
   // For a graph that a signature calls, its key.
   const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
   const List<Node*>& inputs() const { return inputs_; }
   const List<Node*>& outputs() const { return outputs_; }
 

@@ -35,7 +35,7 @@ void VerifyStored(const Node& stored) {
   const StorageType storage = stored.type().quantization->storage;
   Require(elements.dtype() == HolderOf(storage), storage, " is held in ", HolderOf(storage),
           ", not in ", elements.dtype());
-  if (storage == AsStorageType(elements.dtype())) return;
+  if (storage == AsStorageType(elements.dtype()) || elements.is_known_to_hold_nibbles()) return;
   constexpr int64_t kBlockBytes = 64 << 10;
   for (const Tensor& block : elements.Compact().Blocks(kBlockBytes)) {
     for (const double level : block.values<double>()) {
@@ -120,6 +120,7 @@ void VerifyQuantization(const Node& node) {
                                        node.Is(ops::kDequantize) || node.Is(ops::kFakeQuant) ||
                                        !node.attrs().subgraphs().empty();
   Require(!takes_plain_values_only, node.op().name, " neither takes nor yields quantized types");
+  if (IsRowLookup(node)) return;
   if (node.op().Has(kMovesData)) return VerifyMovement(node);
   if (node.Is(ops::kLstm)) {
     Require(node.operands().All(IsQuantized), "all its operands must be quantized if any is");

@@ -1,6 +1,7 @@
 #include "converter/check/check.h"
 
 #include "converter/check/baseline.h"
+#include "converter/check/language_model.h"
 #include "converter/check/recorded.h"
 #include "converter/check/verify.h"
 #include "converter/conversion.h"
@@ -21,7 +22,7 @@ bool ShapesConversion(const ConvertOptions& options) {
          !options.disabled_rules.empty() || !options.explained_rules.empty() ||
          options.quantize.mode != QuantizeMode::kNone || options.quantize.io_type ||
          !options.quantize.keep_float.empty() || !options.input_types.empty() ||
-         !options.output_types.empty();
+         !options.output_types.empty() || import.context;
 }
 
 // A file does not say whether it was quantized after training, so assume that it was.
@@ -31,6 +32,7 @@ QuantizeMode LikelyMode(const Graph* graph, const tflite::FileSummary& file) {
       return graph->InOrder().Any([&](const Node* node) { return IsOrRuns(*node, holds); });
     };
     if (has([](const Node& node) { return node.Is(ops::kFakeQuant); })) return QuantizeMode::kInt8;
+    if (file.tensor_types.contains("int4")) return QuantizeMode::kInt4;
     if (has([](const Node& node) {
           return node.Is(ops::kDequantize) && IsQuantizedConstant(node.result());
         }))
@@ -49,6 +51,10 @@ class ModelCheck {
   CheckReport Run() && {
     if (!Check("load", [&] { return Load(); })) return std::move(report_);
     report_.file = runner_->summary();
+    if (bundle_.size() > 0) {
+      report_.file->bytes = bundle_.size();
+      Check("bundle", [&] { return CheckBundle(bundle::Summarize(bundle_), *report_.file); });
+    }
     if (imported_) Check("verify", [&] { return Verify(); });
     if (!options_.expect.empty()) Check("expect", [&] { return Expect(); });
     const Platform& platform = options_.convert.platform;
@@ -80,9 +86,11 @@ class ModelCheck {
 
   std::string Load() {
     const Source source = OpenSource(files_, report_.model);
+    bundle_ = source.bundle;
     runner_.emplace(source.format == Format::kTflite ? AsItIs(source) : Converted(source),
                     options_.litert_library);
-    return Cat(imported_ ? "converted to " : "read ", runner_->summary().bytes, " bytes");
+    return Cat(imported_ ? "converted to " : "read ",
+               std::max(bundle_.size(), runner_->summary().bytes), " bytes");
   }
 
   Bytes AsItIs(const Source& source) const {
@@ -95,6 +103,7 @@ class ModelCheck {
   Bytes Converted(const Source& source) {
     Conversion conversion(source, options_.convert);
     imported_ = conversion.model().Clone();
+    is_language_model_ = conversion.language_model() != nullptr;
     conversion.Optimize();
     return files_.Draft([&](Output& output) { conversion.Write(output); });
   }
@@ -102,7 +111,7 @@ class ModelCheck {
   std::string Verify() {
     report_.engine = runner_->engine();
     return Cat("by ", report_.engine, ' ',
-               VerifyModel(*imported_, *runner_, options_.convert, files_));
+               VerifyModel(*imported_, *runner_, options_.convert, files_, is_language_model_));
   }
 
   std::string Expect() {
@@ -127,7 +136,9 @@ class ModelCheck {
   }
 
   List<Message> Violations() const {
-    return tflite::PlatformViolations(runner_->file(), options_.convert.platform);
+    Platform platform = options_.convert.platform;
+    platform.is_litert_lm = bundle_.size() > 0;
+    return tflite::PlatformViolations(runner_->file(), platform);
   }
 
   std::string FitsPlatform() const {
@@ -152,9 +163,15 @@ class ModelCheck {
   }
 
   std::string KeepsInterface() const {
-    const tflite::FileSummary old =
-        InContext([&] { return options_.baseline; },
-                  [&] { return tflite::Summarize(files_.Read(options_.baseline)); });
+    const auto read = [&] {
+      const Bytes file = files_.Read(options_.baseline);
+      if (!file.text().starts_with(bundle::kMagic)) return tflite::Summarize(file);
+      tflite::FileSummary summary =
+          tflite::Summarize(bundle::DecoderOf(bundle::ReadSections(file)).content);
+      summary.bytes = file.size();
+      return summary;
+    };
+    const tflite::FileSummary old = InContext([&] { return options_.baseline; }, read);
     const List<std::string> changes = InterfaceChanges(old, *report_.file);
     const std::string costs = CostChanges(old, *report_.file);
     Require(changes.empty(), Code::kInterfaceChanged, "the interface changed; ", costs, '\n',
@@ -167,7 +184,10 @@ class ModelCheck {
   CheckReport report_;
   // The source before any pass; absent for a .tflite file.
   std::optional<Model> imported_;
+  bool is_language_model_ = false;
   std::optional<TfliteRunner> runner_;
+  // Empty unless the model is a .litertlm file.
+  Bytes bundle_;
 };
 
 }  // namespace

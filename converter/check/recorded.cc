@@ -71,6 +71,13 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
   return runs.size();
 }
 
+void RunOnTokens(const Graph& scorer, const Tensor& tokens, Files& files,
+                 const std::string& destination) {
+  const Tensor batch = tokens.Reshaped({1, tokens.count()});
+  files.Write(destination,
+              ToNpz({{"tokens", batch}, {"logits", Executor().Run(scorer, {batch})[0]}}));
+}
+
 Reference ReadReference(const Bytes& file, const tflite::SignatureSummary& signature) {
   const List<NamedTensor> arrays = ReadArrays(file);
   Graph ports("");

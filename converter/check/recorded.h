@@ -15,4 +15,8 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
 // quantized integers.
 Reference ReadReference(const Bytes& file, const tflite::SignatureSummary& signature);
 
+// Writes the tokens and a language model's logits for them as an .npz file.
+void RunOnTokens(const Graph& scorer, const Tensor& tokens, Files& files,
+                 const std::string& destination);
+
 }  // namespace liteconv

@@ -1,6 +1,7 @@
 #include "converter/check/verify.h"
 
 #include "converter/check/hard_inputs.h"
+#include "converter/check/language_model.h"
 #include "converter/conversion.h"
 #include "converter/numpy/samples.h"
 #include "passes/kernels/cpu_tail.h"
@@ -43,20 +44,24 @@ std::string RequireAgreement(const Graph& graph, const Reference& exact, TfliteR
 }
 
 std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const ConvertOptions& options,
-                        Files& files) {
+                        Files& files, bool is_language_model) {
   const Runs samples =
-      CalibrationInputs(graph, files, options.quantize.CalibrationOf(graph.name()));
+      is_language_model
+          ? Runs{StartOfChat(graph)}
+          : CalibrationInputs(graph, files, options.quantize.CalibrationOf(graph.name()));
   const Reference exact = RecordReference(graph, samples);
   const bool is_lossy = options.quantize.mode != QuantizeMode::kNone;
+  const std::string inputs =
+      Cat(exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples");
   std::string agreement =
-      Cat("on ", exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples",
+      Cat("on ", is_language_model ? "the start of a chat" : inputs,
           is_lossy ? ", at the looser level of post-training quantization: " : ": ",
           RequireAgreement(graph, exact, written, options));
   // A model that rounds its activations is only meant for values in their ranges.
   const auto rounds = [](const Tolerance& each) {
     return each.step > 0 || each.fraction != Tolerance().fraction;
   };
-  if (is_lossy || exact.tolerances.Any(rounds)) return agreement;
+  if (is_lossy || is_language_model || exact.tolerances.Any(rounds)) return agreement;
   int64_t judged = 0;
   for (const HardRun& run : RecordHardRuns(graph, exact.inputs[0])) {
     const auto agrees = [&] {
@@ -82,6 +87,8 @@ Tolerance ToleranceOf(QuantizeMode mode) {
     case QuantizeMode::kDynamic:
     case QuantizeMode::kInt16x8:
       return {.rms = 0.1};
+    case QuantizeMode::kInt4:
+      return {.rms = 0.4};
     case QuantizeMode::kInt8:
     case QuantizeMode::kAuto:
       break;
@@ -90,13 +97,15 @@ Tolerance ToleranceOf(QuantizeMode mode) {
 }
 
 std::string VerifyModel(const Model& imported, TfliteRunner& written, const ConvertOptions& options,
-                        Files& files) {
+                        Files& files, bool is_language_model) {
   List<std::string> agreements;
   for (const Signature& signature : imported.signatures) {
     const std::unique_ptr<Graph> graph = imported.GraphOf(signature).Clone();
     // The source has to have the interface of the written file.
     if (options.channels_last) RunPasses(*graph, {"channels-last"}, {});
-    const auto verify = [&] { return VerifyGraph(*graph, written, options, files); };
+    const auto verify = [&] {
+      return VerifyGraph(*graph, written, options, files, is_language_model);
+    };
     if (imported.signatures.size() == 1) return verify();
     std::string name = "signature " + Quote(signature.key);
     agreements.push_back(Cat("for ", name, ' ', InContext([&] { return name; }, verify)));

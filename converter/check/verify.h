@@ -11,6 +11,6 @@ Tolerance ToleranceOf(QuantizeMode mode);
 
 // Says how well they agree. If they do not, refuses and names the step that changed the values.
 std::string VerifyModel(const Model& imported, TfliteRunner& written, const ConvertOptions& options,
-                        Files& files);
+                        Files& files, bool is_language_model);
 
 }  // namespace liteconv

@@ -43,6 +43,7 @@ absl::StatusOr<Inspection> Inspect(const std::string& model, const ConvertOption
     ValidateOptions(options);
     const Source source = OpenSource(files, model);
     Inspection inspection;
+    if (source.bundle.size() > 0) inspection.bundle = bundle::Summarize(source.bundle);
     if (source.format == Format::kTflite) {
       inspection.file = tflite::Summarize(source.content);
     } else {
@@ -54,8 +55,8 @@ absl::StatusOr<Inspection> Inspect(const std::string& model, const ConvertOption
                         : InspectAsFile(conversion, inspection);
     });
     if (!failure) return inspection;
-    // Nothing else can be told of the text form.
-    Require(source.format != Format::kTextForm, *failure);
+    // Nothing else can be told of these.
+    Require(source.format != Format::kTextForm && source.format != Format::kHuggingFace, *failure);
     inspection.refusal = failure->Whole().Worded(options.host.wording);
     if (options.host.report) options.host.report(*failure);
     return inspection;

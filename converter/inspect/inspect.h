@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "converter/bundle/chat.h"
 #include "converter/inspect/transposes.h"
 #include "converter/options.h"
 #include "converter/source/outline.h"
@@ -21,6 +22,8 @@ struct Inspection {
   List<SurvivingTranspose> transposes;
   // For Graphviz; empty after a refusal.
   std::string dot;
+  // For a .litertlm file, of which `file` is the decoder.
+  std::optional<bundle::Summary> bundle;
 };
 
 // An error only if nothing can be told.

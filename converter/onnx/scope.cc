@@ -18,6 +18,18 @@ std::string_view AdviceOn(const proto::NodeProto& node) {
   return "";
 }
 
+// A 4-bit constant is held in bytes, and only these ops know its range.
+void RequireNoStrayNibbles(const proto::NodeProto& node, const Data& operands) {
+  const bool has_nibbles = operands.Any([](const Datum& operand) {
+    const Value* value = std::get_if<Value>(&operand);
+    return value != nullptr && HoldsNibbles(*value);
+  });
+  if (!has_nibbles) return;
+  const List<std::string> takers = {"DequantizeLinear", "GatherBlockQuantized", "Identity",
+                                    "QuantizeLinear", "Reshape"};
+  Require(takers.Contains(node.op_type()), "it takes no 4-bit tensor");
+}
+
 // What a subgraph counts towards the limit on nodes, per level around it. A loop imports its body
 // several times, so the work grows exponentially with the depth of loops.
 constexpr int64_t kCostOfBody = 100;
@@ -256,6 +268,7 @@ Data Scope::Translate(const proto::NodeProto& node) {
     // Other ops also changed in opset 6, but their old forms have attributes that stay unread.
     Require(opset_ >= 6 || (name != "Tile" && name != "Selu"),
             "it means something else before opset 6; use onnx.version_converter");
+    RequireNoStrayNibbles(node, operands);
     Operation operation(*this, operands, AttributesOf(node), node.output_size());
     Outputs outputs = row->translate(operation);
     operation.RequireAllAttributesRead();

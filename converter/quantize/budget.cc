@@ -14,7 +14,8 @@ namespace {
 List<Precision> LadderFrom(Precision start, const Platform& platform) {
   using enum Precision;
   List<Precision> ladder = {start};
-  if (start == kInt8 && platform.Has(Feature::kHybrid)) ladder.push_back(kDynamic);
+  if ((start == kInt8 || start == kInt4) && platform.Has(Feature::kHybrid))
+    ladder.push_back(kDynamic);
   if (start != kFloat16 && platform.target != Target::kMicro) ladder.push_back(kFloat16);
   return ladder + List<Precision>{kFloat32};
 }
@@ -56,6 +57,7 @@ List<Step> StepsUp(int64_t stage, const List<Rung>& rungs) {
 // A few numbers tell little of an error, so a small output is run on more samples.
 Samples SamplesForRanking(const Candidate& candidate) {
   constexpr double kEnoughElements = 32;
+  constexpr double kEnoughOfOneRun = 1 << 20;
   constexpr int64_t kFewest = 3;
   constexpr int64_t kMost = 8;
   double elements = 0;
@@ -63,8 +65,17 @@ Samples SamplesForRanking(const Candidate& candidate) {
     elements += std::max(Product(output->operand(0).shape()).lowest(), 1.0);
   }
   const Samples& all = candidate.trial->calibration;
-  const int64_t count = std::min(all.size(), elements < kEnoughElements ? kMost : kFewest);
+  const int64_t wanted = elements < kEnoughElements   ? kMost
+                         : elements < kEnoughOfOneRun ? kFewest
+                                                      : 1;
+  const int64_t count = std::min(all.size(), wanted);
   return Range(count).Map([&](int64_t i) { return all[i * all.size() / count]; });
+}
+
+// A byte of weights has to be stored and read, which also settles ties.
+double LatencyWithBytes(const StageCost& cost) {
+  constexpr double kLatencyOfByte = 0.25;
+  return cost.latency + kLatencyOfByte * cost.bytes;
 }
 
 class Search {
@@ -115,10 +126,8 @@ class Search {
   double CostAt(const Stage& stage, Precision precision, int64_t height) const {
     // Raising a stage at all costs most, but it should go no higher than it has to.
     if (thrift_ == Thrift::kStages) return height == 0 ? 0 : 3 + static_cast<double>(height);
-    // A byte of weights has to be stored and read, which also settles ties.
-    constexpr double kLatencyOfByte = 0.25;
     const StageCost cost = CostOf(stage, precision, *start_.statistics, start_.options.platform);
-    return cost.latency + kLatencyOfByte * cost.bytes;
+    return thrift_ == Thrift::kBytes ? cost.bytes : LatencyWithBytes(cost);
   }
 
   void RankSteps() {
@@ -171,6 +180,15 @@ class Search {
 };
 
 }  // namespace
+
+double LatencyOf(const Candidate& candidate) {
+  double sum = 0;
+  for (const Stage& stage : StagesOf(*candidate.graph)) {
+    sum += LatencyWithBytes(CostOf(stage, candidate.recipe.PrecisionOf(*stage.nodes[0]),
+                                   *candidate.statistics, candidate.options.platform));
+  }
+  return sum;
+}
 
 Candidate WithinBudget(Workbench& workbench, const Candidate& start, double max_error,
                        Thrift thrift) {

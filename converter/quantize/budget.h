@@ -6,7 +6,10 @@
 namespace liteconv {
 
 // What is kept small while stages are raised.
-enum class Thrift { kStages, kLatency };
+enum class Thrift { kStages, kLatency, kBytes };
+
+// The estimate that kLatency keeps small.
+double LatencyOf(const Candidate& candidate);
 
 // `start` is measured on held-out samples, and so is the result. Refuses if nothing short of the
 // float graph is within `max_error`.

@@ -82,6 +82,31 @@ std::optional<double> TopAgreement(const List<Tensor>& actual, const List<Tensor
   return all > 0 ? std::optional(same / all) : std::nullopt;
 }
 
+double MeanDivergence(const List<Tensor>& actual, const List<Tensor>& exact) {
+  const auto log_sum_exp = [](const List<float>& logits) {
+    const float top = std::ranges::max(logits);
+    double sum = 0;
+    for (const float logit : logits) sum += std::exp(logit - top);
+    return top + static_cast<float>(std::log(sum));
+  };
+  double sum = 0;
+  double count = 0;
+  for (int64_t run = 0; run < exact.size(); ++run) {
+    const int64_t classes = exact[run].sizes().back();
+    const Ints matrix = {exact[run].count() / classes, classes};
+    for (int64_t row = 0; row < matrix[0]; ++row, ++count) {
+      const List<float> p = exact[run].Reshaped(matrix).Rows(row, 1).values<float>();
+      const List<float> q = actual[run].Reshaped(matrix).Rows(row, 1).values<float>();
+      const float p_norm = log_sum_exp(p);
+      const float q_norm = log_sum_exp(q);
+      for (int64_t i = 0; i < classes; ++i) {
+        sum += std::exp(p[i] - p_norm) * ((p[i] - p_norm) - (q[i] - q_norm));
+      }
+    }
+  }
+  return std::max(sum / count, 0.0);
+}
+
 double Ratio(double error, double variation) { return error == 0 ? 0 : error / variation; }
 
 }  // namespace
@@ -112,13 +137,14 @@ double FloatReference::Part::MeanSquaredError(const List<Tensor>& actual,
   return Ratio(sum, count);
 }
 
-FloatReference::FloatReference(const Graph& graph, Answers answers, bool is_held_out)
-    : answers_(std::move(answers)), is_held_out_(is_held_out) {
+FloatReference::FloatReference(const Graph& graph, Answers answers, bool is_held_out,
+                               bool scores_tokens)
+    : answers_(std::move(answers)), is_held_out_(is_held_out), scores_tokens_(scores_tokens) {
   for (int64_t k = 0; k < graph.outputs().size(); ++k) {
     const Value output = graph.outputs()[k]->operand(0);
     names_.push_back(graph.outputs()[k]->name());
     const List<Tensor> runs = Column(answers_, k);
-    const List<OutputPart> parts = PartsOf(runs);
+    const List<OutputPart> parts = scores_tokens ? List<OutputPart>(1) : PartsOf(runs);
     classifies_.push_back(parts.size() == 1 && Classifies(output) ? 1 : 0);
     for (const OutputPart& part : parts) {
       const auto pick = [&](const Tensor& run) { return part.Of(run); };
@@ -136,6 +162,7 @@ QuantizationError FloatReference::ErrorOf(const Answers& actual) const {
     const double figure = IsFloat(wanted[0].dtype()) ? std::sqrt(ratio) : ratio;
     OutputError& error = errors[part.output];
     if (classifies_[part.output] != 0) error.top_agreement = TopAgreement(got, wanted);
+    if (scores_tokens_) error.divergence = MeanDivergence(got, wanted);
     if (figure <= error.relative_rms) continue;
     error.relative_rms = figure;
     error.part = part.channels.Label();

@@ -18,6 +18,8 @@ struct OutputError {
   double relative_rms = 0;
   // For a classifier's output, the share of answers whose best class stays the same.
   std::optional<double> top_agreement;
+  // For a language model's logits, the mean KL divergence from the float model's predictions.
+  std::optional<double> divergence;
 };
 
 struct QuantizationError {
@@ -36,7 +38,7 @@ using Answers = List<List<Tensor>>;
 class FloatReference {
  public:
   // `answers` are those of `graph`. There must be one.
-  FloatReference(const Graph& graph, Answers answers, bool is_held_out);
+  FloatReference(const Graph& graph, Answers answers, bool is_held_out, bool scores_tokens);
 
   QuantizationError ErrorOf(const Answers& actual) const;
   // For one run on any sample: the sum of all parts' squared errors, each over its variation.
@@ -54,6 +56,7 @@ class FloatReference {
 
   Answers answers_;
   bool is_held_out_;
+  bool scores_tokens_;
   List<std::string> names_;
   List<char> classifies_;
   List<Part> parts_;

@@ -15,7 +15,7 @@ namespace {
 
 std::string NameOf(Precision precision) {
   // In the order of Precision.
-  constexpr std::array kNames = {"float32", "float16", "dynamic", "int8", "int16x8"};
+  constexpr std::array kNames = {"float32", "float16", "dynamic", "int8", "int16x8", "int4"};
   return kNames.at(static_cast<size_t>(precision));
 }
 
@@ -47,7 +47,8 @@ Diagnostic NoteOnError(const std::string& subject, const QuantizationError& erro
   const List<std::string> figures = error.outputs.Map([](const OutputError& each) {
     return Cat(
         Percent(each.relative_rms), " in ", Quote(each.output), each.part,
-        each.top_agreement ? Cat(" with ", Percent(*each.top_agreement), " top-1 agreement") : "");
+        each.top_agreement ? Cat(" with ", Percent(*each.top_agreement), " top-1 agreement") : "",
+        each.divergence ? absl::StrFormat(" and a KL divergence of %.3g", *each.divergence) : "");
   });
   const std::string samples =
       error.is_held_out ? Cat(error.samples, " held-out sample", error.samples == 1 ? "" : "s")
@@ -96,9 +97,10 @@ Diagnostic NoteOnPrecisions(const std::string& subject, const Graph& source,
       // A table of single numbers holds the scales of another.
       if (first.Is(ops::kGather) && first.operand(0).dim(-1) == 1) continue;
       // Very small weights stay as they are, whatever the plan says.
-      const Precision planned = plan.PrecisionOf(first);
-      const bool is_rounded = HasIntegerActivations(planned) ||
-                              after.node(first.id()).operands().Any(IsQuantizedConstant);
+      const Values& operands = after.node(first.id()).operands();
+      Precision planned = plan.PrecisionOf(first);
+      if (planned == Precision::kInt4 && !operands.Any(HasBlocks)) planned = Precision::kDynamic;
+      const bool is_rounded = HasIntegerActivations(planned) || operands.Any(IsQuantizedConstant);
       layers[is_rounded ? planned : Precision::kFloat32].push_back(stage.name());
     }
   };
@@ -125,6 +127,25 @@ Diagnostic WarningOfDisparity(const RangeDisparity& disparity) {
                          Quote(disparity.concat), " joins very different ranges: ",
                          Quote(disparity.part), " gets 1/", std::lround(disparity.ratio),
                          " of the levels", Advice("rescale it, or try ", Option::kKeepFloat)});
+}
+
+List<Diagnostic> NotesOnBlocks(const AdaptedBlocks& adapted, bool will_quantize) {
+  List<Diagnostic> notes;
+  if (adapted.layers > 0) {
+    notes.push_back(Diagnostic::Of(
+        {Code::kChosenPrecisions, adapted.layers, adapted.layers == 1 ? " layer" : " layers",
+         " in int4, with the source's integers; the runtime rounds each row of their inputs to 8 "
+         "bits, so the results are not exactly the source's"}));
+  }
+  for (const auto& [reason, names] : adapted.widened) {
+    const std::string others = names.size() > 1 ? Cat(" and ", names.size() - 1, " more") : "";
+    notes.push_back(Diagnostic::Of(
+        {Code::kWidenedWeights, SourceNode{names[0]}, "the weights of ", Quote(names[0]), others,
+         " are in blocks, but ", will_quantize ? "are rounded again" : "become float32", ", since ",
+         reason,
+         will_quantize ? Advice() : Advice(Option::kQuantize, " would make them small again")}));
+  }
+  return notes;
 }
 
 List<Diagnostic> NotesOnFloatOps(const List<FloatOp>& float_ops) {

@@ -20,6 +20,8 @@ Diagnostic NoteOnWeights(const std::string& subject, const Graph& source, const 
 Diagnostic NoteOnPrecisions(const std::string& subject, const Graph& source,
                             const Quantized& quantized);
 Diagnostic WarningOfDisparity(const RangeDisparity& disparity);
+// What became of the source's weights in blocks.
+List<Diagnostic> NotesOnBlocks(const AdaptedBlocks& adapted, bool will_quantize);
 // One note for all the nodes that have the same op and reason.
 List<Diagnostic> NotesOnFloatOps(const List<FloatOp>& float_ops);
 

@@ -11,11 +11,11 @@ namespace liteconv {
 
 // Post-training quantization. What the source has quantized already is kept in every mode.
 // kAuto picks a precision for each layer, for the least latency within `max_error`.
-enum class QuantizeMode { kNone, kFloat16, kDynamic, kInt8, kInt16x8, kAuto };
+enum class QuantizeMode { kNone, kFloat16, kDynamic, kInt8, kInt16x8, kAuto, kInt4 };
 
 struct QuantizeOptions {
   QuantizeMode mode = QuantizeMode::kNone;
-  // An .npz or .npy file of sample inputs.
+  // An .npz or .npy file of sample inputs, or for a language model a text.
   std::string calibration;
   // Of the inputs and outputs that are float in the source.
   std::optional<DType> io_type;
@@ -27,6 +27,8 @@ struct QuantizeOptions {
   std::optional<double> max_error;
   // By signature key, files that take the place of `calibration`.
   std::map<std::string, std::string> signature_calibration;
+  // How many 4-bit weights share a scale. 32 by default.
+  std::optional<int64_t> block_size;
 
   // Empty if the signature has no samples.
   const std::string& CalibrationOf(const std::string& key) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "converter/quantize/options.h"
+#include "converter/quantize/proxy.h"
 #include "converter/support/files.h"
 #include "ir/model.h"
 #include "passes/options.h"
@@ -9,11 +10,12 @@
 namespace liteconv {
 
 // Refuses a combination of options that makes no sense.
-void ValidateQuantizeOptions(const QuantizeOptions& options, Target target);
+void ValidateQuantizeOptions(const QuantizeOptions& options, const Platform& platform);
 
 // Takes legalized graphs, and leaves them ready for the writer. `files` has the samples. Returns
-// notes and warnings.
+// notes and warnings. Only a language model has a `proxy`.
 List<Diagnostic> QuantizeModel(Model& model, const QuantizeOptions& options,
-                               const PassOptions& passes, Files& files);
+                               const PassOptions& passes, Files& files,
+                               const Proxy* proxy = nullptr);
 
 }  // namespace liteconv

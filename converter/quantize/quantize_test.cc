@@ -62,7 +62,8 @@ TEST(Workbench, GivesEachOutputsErrorAndNamesTheLayersBehindIt) {
   })");
   const Graph& graph = *model.graphs[0];
   const QuantizeOptions options;
-  Workbench workbench(options);
+  WeightRounder rounder;
+  Workbench workbench(options, rounder, /*is_proxy=*/false);
   const Samples samples = Range(8).Map([&](int64_t i) {
     return Sample{i, RandomInputs(graph, i)};
   });

@@ -1,5 +1,6 @@
 #include "converter/quantize/refinement.h"
 
+#include "converter/quantize/fitting.h"
 #include "ir/types/axes.h"
 #include "passes/quantize/disparity.h"
 #include "passes/quantize/equalize.h"
@@ -18,27 +19,44 @@ Candidate Better(const Candidate& known, const Candidate& other) {
   return other.error.worst() < known.error.worst() ? other : known;
 }
 
+Candidate WithFittedBlocks(Workbench& workbench, const Candidate& plain) {
+  const GraphPlan plan = Plan(*plain.graph, *plain.statistics, plain.options, plain.recipe).main;
+  const List<Tensor> weights =
+      FitBlocks(*plain.graph, plan, plain.trial->calibration, workbench.rounder());
+  if (weights.empty()) return plain;
+  Candidate fitted = workbench.Measured(plain);
+  if (fitted.error.worst() < plain.error.worst()) return fitted;
+  for (const Tensor& each : weights) workbench.rounder().SetFitted(each, std::nullopt);
+  return plain;
+}
+
 Candidate RefinedWeights(Workbench& workbench, Candidate plain, const Samples& samples,
                          bool needs_statistics) {
   constexpr int64_t kMostCalibrated = 16;
-  const bool is_dynamic = plain.recipe.precision == Precision::kDynamic;
-  const bool is_hybrid = is_dynamic && plain.options.platform.Has(Feature::kHybrid);
-  if (is_hybrid) {
+  const bool has_blocks = plain.recipe.precision == Precision::kInt4;
+  const bool is_hybrid =
+      HasIntegerWeightsOnly(plain.recipe.precision) && plain.options.platform.Has(Feature::kHybrid);
+  if (is_hybrid && !plain.options.looks_up_rows && !workbench.is_proxy()) {
     std::unique_ptr<Graph> clone = plain.graph->Clone();
     EqualizeTables(*clone, plain.options);
     plain.graph = std::move(clone);
   }
+  workbench.RoundAhead(plain);
   if (samples.empty()) return plain;
-  const bool calibrates = is_hybrid || needs_statistics;
-  plain.trial = workbench.NewTrial(*plain.graph, samples, calibrates ? OneInFour : NoSample);
-  if (!calibrates) return workbench.Measured(plain);
-
+  const bool smooths = is_hybrid && !has_blocks && !workbench.is_proxy();
+  const bool calibrates = smooths || needs_statistics;
+  plain.trial = workbench.NewTrial(*plain.graph, samples,
+                                   has_blocks || workbench.is_proxy() ? TwoInThree
+                                   : calibrates                       ? OneInFour
+                                                                      : NoSample);
   const Samples& spare = plain.trial->calibration;
-  const int64_t count = std::min(spare.size(), kMostCalibrated);
+  // Without smoothing, the statistics only have to tell how large the values are.
+  const int64_t count = std::min(spare.size(), smooths ? kMostCalibrated : calibrates ? 1 : 0);
   plain.statistics = workbench.Calibrate(
       *plain.graph, Range(count).Map([&](int64_t i) { return spare[i * spare.size() / count]; }));
   plain = workbench.Measured(plain);
-  if (!is_hybrid || !plain.error.is_held_out) return plain;
+  if (has_blocks) return WithFittedBlocks(workbench, plain);
+  if (!smooths || !plain.error.is_held_out) return plain;
   Candidate smoothed = plain;
   smoothed.graph = Equalized(*plain.graph, *plain.statistics, Ranging::kAtRunTime, plain.options);
   return smoothed.graph ? Better(plain, workbench.Measured(smoothed)) : plain;

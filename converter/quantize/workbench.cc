@@ -6,8 +6,10 @@
 #include "converter/support/parallel.h"
 #include "converter/support/progress.h"
 #include "ir/ops/quantization.h"
+#include "ir/types/axes.h"
 #include "passes/kernels/integer_forms.h"
 #include "passes/quantize/apply.h"
+#include "passes/quantize/weights_only.h"
 
 namespace liteconv {
 namespace {
@@ -26,7 +28,7 @@ void AddHybridLayers(const Graph& source, const GraphPlan& plan, const Graph& qu
                      absl::flat_hash_set<const Node*>& layers) {
   for (const auto& [id, planned] : plan.nodes) {
     const Node& node = quantized.node(id);
-    if (planned.precision == Precision::kDynamic && !node.is_erased() && HasHybridKernel(node) &&
+    if (HasIntegerWeightsOnly(planned.precision) && !node.is_erased() && HasHybridKernel(node) &&
         IsQuantizedConstant(node.operand(1)) && source.node(id).operand(1).constant() != nullptr) {
       layers.insert(&node);
     }
@@ -38,7 +40,7 @@ void AddHybridLayers(const Graph& source, const GraphPlan& plan, const Graph& qu
 std::shared_ptr<const Trial> Workbench::NewTrial(const Graph& graph, const Samples& samples,
                                                  bool (*calibrates)(int64_t position)) {
   // With these the error is known well enough, and their answers have to be kept.
-  constexpr int64_t kMostHeldOut = 64;
+  const int64_t most_held_out = is_proxy_ ? 4 : 64;
   constexpr int64_t kFewestParted = 6;
   const auto is_fitted = [&](const Sample& sample) { return calibrates(sample.number); };
   const bool is_held_out = samples.size() >= kFewestParted || !samples.Any(is_fitted);
@@ -47,14 +49,14 @@ std::shared_ptr<const Trial> Workbench::NewTrial(const Graph& graph, const Sampl
   if (is_held_out) {
     const Samples spare = samples.Filter(std::not_fn(is_fitted));
     // They are taken evenly, since a file may be sorted by class.
-    const int64_t count = std::min(spare.size(), kMostHeldOut);
+    const int64_t count = std::min(spare.size(), most_held_out);
     held_out = Range(count).Map([&](int64_t i) { return spare[i * spare.size() / count]; });
     calibration = samples.Filter([&](const Sample& sample) {
       return !held_out.Any([&](const Sample& other) { return other.number == sample.number; });
     });
   }
-  return std::make_shared<const Trial>(
-      Trial{calibration, held_out, {graph, AnswersOf(graph, held_out, nullptr), is_held_out}});
+  return std::make_shared<const Trial>(Trial{
+      calibration, held_out, {graph, AnswersOf(graph, held_out, nullptr), is_held_out, is_proxy_}});
 }
 
 std::shared_ptr<const Statistics> Workbench::Calibrate(const Graph& graph, const Samples& samples) {
@@ -74,6 +76,28 @@ std::shared_ptr<const Statistics> Workbench::Calibrate(const Graph& graph, const
     }
   });
   return total;
+}
+
+void Workbench::RoundAhead(const Candidate& candidate) {
+  const GraphPlan plan =
+      Plan(*candidate.graph, *candidate.statistics, candidate.options, candidate.recipe).main;
+  List<Node*> layers = candidate.graph->InOrder().Filter([&](const Node* node) {
+    const Tensor* weights = IsLayer(*node) ? node->operand(1).constant() : nullptr;
+    return weights != nullptr && weights->dtype() == DType::kF32 &&
+           weights->Compact().count() >= kFewestQuantized &&
+           HasIntegerWeightsOnly(plan.PrecisionOf(*node));
+  });
+  // The largest come first, so that no core is left with one at the end.
+  std::ranges::stable_sort(layers, std::greater(),
+                           [](const Node* layer) { return layer->operand(1).constant()->count(); });
+  Progress progress("rounding the weights", layers.size());
+  ParallelFor(layers.size(), [&](int64_t i) {
+    const Tensor& weights = *layers[i]->operand(1).constant();
+    if (plan.PrecisionOf(*layers[i]) != Precision::kInt4 || !rounder_.FitsBlocks(weights)) {
+      InContext([&] { return Quote(layers[i]->name()); }, [&] { rounder_.Int8PartsOf(weights); });
+    }
+    progress.Advance();
+  });
 }
 
 Quantized Workbench::Quantize(const Candidate& candidate) {

@@ -50,24 +50,32 @@ struct Quantized {
 
 class Workbench {
  public:
-  explicit Workbench(const QuantizeOptions& options) : options_(options) {}
+  // With `is_proxy`, the graph stands for a language model's signatures, which take over its
+  // rounded weights. So it has to keep its form.
+  Workbench(const QuantizeOptions& options, WeightRounder& rounder, bool is_proxy)
+      : options_(options), rounder_(rounder), is_proxy_(is_proxy) {}
 
   // `calibrates(i)` picks the samples to fit to. Too few to part serve both ends.
   std::shared_ptr<const Trial> NewTrial(const Graph& graph, const Samples& samples,
                                         bool (*calibrates)(int64_t position));
   std::shared_ptr<const Statistics> Calibrate(const Graph& graph, const Samples& samples);
+  // Does on all cores the rounding of weights that Quantize() would do on one.
+  void RoundAhead(const Candidate& candidate);
   Quantized Quantize(const Candidate& candidate);
   // The same candidate with its error.
   Candidate Measured(Candidate candidate);
 
   Executor& executor() { return executor_; }
+  WeightRounder& rounder() { return rounder_; }
+  bool is_proxy() const { return is_proxy_; }
 
  private:
   Answers AnswersOf(const Graph& graph, const Samples& samples, const IsHybrid& is_hybrid);
 
   const QuantizeOptions& options_;
+  WeightRounder& rounder_;
+  bool is_proxy_;
   Executor executor_;
-  WeightRounder rounder_;
 };
 
 }  // namespace liteconv

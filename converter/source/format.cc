@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "converter/bundle/container.h"
 #include "converter/source/wire.h"
 #include "converter/support/zip.h"
 #include "ir/base/list.h"
@@ -143,8 +144,12 @@ std::optional<Format> DetectText(std::string_view text) {
   Require(!content.starts_with("\x80\x02\x8a\x0a"), "this is a PyTorch file; ",
           kHowToExportPyTorch);
   Require(!content.starts_with("\x1f\x8b"), "this is a gzip file; unpack it first");
-  Require(!content.starts_with("\xff\xfe") && !content.starts_with("\xfe\xff"),
-          "this is UTF-16 text; save it as UTF-8");
+  RequireNoUtf16(content);
+  Require(!content.starts_with("GGUF"),
+          "this is a GGUF file; convert the model's Hugging Face folder");
+  Require(!content.substr(std::min<size_t>(content.size(), 8)).starts_with("{\"") &&
+              content.substr(0, 4096).find("\"model_type\"") == std::string_view::npos,
+          "this is one file of a Hugging Face model; give its whole folder");
   Require(
       !content.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb") && !IsGraphDef(Payload(content, 2)),
       "this is part of a TensorFlow checkpoint; export a SavedModel or a frozen graph");
@@ -154,6 +159,10 @@ std::optional<Format> DetectText(std::string_view text) {
 
 Source OpenFile(Files& files, const std::string& path) {
   const Bytes content = files.Read(path);
+  if (content.text().starts_with(bundle::kMagic)) {
+    return {files, path, Format::kTflite, bundle::DecoderOf(bundle::ReadSections(content)).content,
+            content};
+  }
   std::optional<Format> format = DetectBinary(content.text());
   if (!format) format = DetectText(WithoutByteOrderMark(content.text()));
   if (!format) RefuseForeign(content);
@@ -175,7 +184,12 @@ Source OpenFolder(Files& files, const fs::path& folder) {
                      });
   }
   Require(!holds("model.weights.h5"), "this is a Keras folder; ", kHowToExportKeras);
-  Refuse("this folder holds no saved_model.pb; give a SavedModel's own folder, or a model file");
+  Require(holds("config.json"),
+          "this folder holds no saved_model.pb or config.json; give a SavedModel's or a language "
+          "model's own folder, or a model file");
+  const fs::path config = folder / "config.json";
+  return {files, config, Format::kHuggingFace,
+          InContext([] { return "config.json"; }, [&] { return files.Read(config); })};
 }
 
 }  // namespace
@@ -190,6 +204,11 @@ Source OpenSource(Files& files, const std::string& path) {
 void RequireNoLfsPointer(std::string_view content) {
   Require(!content.starts_with("version https://git-lfs."), Code::kDamagedFile,
           "this is a Git LFS pointer, not the model itself", Advice("run `git lfs pull`"));
+}
+
+void RequireNoUtf16(std::string_view content) {
+  Require(!content.starts_with("\xff\xfe") && !content.starts_with("\xfe\xff"),
+          "this is UTF-16 text; save it as UTF-8");
 }
 
 std::string_view UnwrapHlo(std::string_view content) {

@@ -16,17 +16,20 @@ enum class Format {
   kHlo,
   kTflite,
   kTextForm,
-  kStableHlo
+  kStableHlo,
+  kHuggingFace,
 };
 
 // A model's file, opened once for all that read it.
 struct Source {
   // For the files beside it that hold its weights.
   Files& files;
-  // For a SavedModel's folder, the file in it that holds the graph.
+  // For a folder, the file in it that holds the graph or the configuration.
   std::string path;
   Format format;
   Bytes content;
+  // The .litertlm file of which `content` is the decoder. Empty for any other source.
+  Bytes bundle;
 };
 
 // Looks only at the first few fields, so a truncated file is recognised, and its parser says what
@@ -35,6 +38,7 @@ Source OpenSource(Files& files, const std::string& path);
 
 // For the files beside a model that hold its weights.
 void RequireNoLfsPointer(std::string_view content);
+void RequireNoUtf16(std::string_view content);
 // The HloModuleProto of a file in that format, without any HloProto or HloSnapshot around it.
 std::string_view UnwrapHlo(std::string_view content);
 // Without a byte order mark, and with every line ended by a line feed.

@@ -1,6 +1,7 @@
 // Which part of a source model to import.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "ir/types/type.h"
@@ -28,6 +29,8 @@ struct ImportOptions {
   List<std::string> tags;
   // Globs for the names of the free sizes that may be 0. The others are taken to be at least 1.
   List<std::string> allow_empty;
+  // For a language model's folder: how many positions its cache holds.
+  std::optional<int64_t> context;
 };
 
 }  // namespace liteconv

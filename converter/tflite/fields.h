@@ -29,6 +29,12 @@ inline std::string Text(const flatbuffers::String* text) { return flatbuffers::G
 std::optional<DType> FromTensorType(fb::TensorType type);
 // With -1 for a dynamic size.
 Ints DeclaredShape(const fb::Tensor& tensor);
+// With one scale, or one for each channel.
 bool IsQuantized(const fb::Tensor& tensor);
+// Null unless it has a scale for each block.
+inline const fb::BlockwiseQuantization* BlocksOf(const fb::Tensor& tensor) {
+  const fb::QuantizationParameters* parameters = tensor.quantization();
+  return parameters == nullptr ? nullptr : parameters->details_as_BlockwiseQuantization();
+}
 
 }  // namespace liteconv::tflite

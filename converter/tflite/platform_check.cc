@@ -108,6 +108,8 @@ class Checker {
     }
     if (is_undelegated_) return;
     ++operators_;
+    // LiteRT-LM hands the GPU its weights in another way, which suits any table.
+    if (platform_.is_litert_lm && code == Builtin::EMBEDDING_LOOKUP) return;
     if (SeeksInfinity(code, use)) clamped_infinities_.Add(place, Message(name));
 
     const List<Shortfall> shortfalls = Shortfalls(spec, use, name);

@@ -156,6 +156,7 @@ TensorUse OperatorUses::Describe(int64_t index, int64_t& dynamic_sizes) const {
     use.is_stored_in_halves = TensorAt(writer->inputs()->Get(0))->type() == fb::TensorType::FLOAT16;
     use.is_stored_in_integers = !use.is_stored_in_halves;
   }
+  use.is_in_blocks = use.is_per_channel = BlocksOf(*tensor) != nullptr;
   if (IsQuantized(*tensor)) {
     const fb::QuantizationParameters& parameters = *tensor->quantization();
     use.is_per_channel = Count(parameters.scale()) > 1;

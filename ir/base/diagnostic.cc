@@ -54,6 +54,12 @@ CodeFacts FactsOf(Code code) {
       return {"disparate-ranges", kWarning};
     case kFloat16Overflow:
       return {"float16-overflow", kWarning};
+    case kNoChatTemplate:
+      return {"no-chat-template", kWarning};
+    case kWidenedWeights:
+      return {"widened-weights", kWarning};
+    case kLanguageModel:
+      return {"language-model", kNote};
     case kChosenPrecisions:
       return {"chosen-precisions", kNote};
     case kClampedInfinity:

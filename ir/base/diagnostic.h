@@ -54,6 +54,9 @@ enum class Code {
   kRuleNotTried,
 
   kChosenPrecisions,
+  kLanguageModel,
+  kNoChatTemplate,
+  kWidenedWeights,
 };
 
 // A remark is only made on request.

@@ -8,6 +8,10 @@ std::string_view NameInCpp(Option option) {
   switch (option) {
     case kAllowEmpty:
       return "import.allow_empty";
+    case kBlockSize:
+      return "quantize.block_size";
+    case kContext:
+      return "import.context";
     case kCArray:
       return "c_array";
     case kCalibration:

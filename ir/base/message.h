@@ -41,6 +41,8 @@ enum class Option {
   kVerify,
   kAllowEmpty,
   kMaxError,
+  kBlockSize,
+  kContext,
 };
 
 // An option, perhaps with a value to give it.

@@ -1,5 +1,6 @@
 #include "ir/builders/scatter.h"
 
+#include "ir/builders/slice_updates.h"
 #include "ir/builders/slices.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
@@ -67,9 +68,13 @@ Value Scatter(Value x, const Values& coordinates, Value updates, Combiner combin
           "its updates do not match its indices");
   Require(IsLess(INT32_MAX, Product(addressed)) != true,
           "it indexes more elements than 32 bits count");
+  Require(coordinates.All([](Value each) { return IsInteger(each.dtype()); }),
+          "its indices are not integers");
+  if (combiner == Combiner::kReplace) {
+    if (const Value updated = AsSliceUpdates(x, coordinates, updates, batch, keep)) return updated;
+  }
   Value rows = DimScalar(graph, DType::kI32, 0);
   for (int64_t axis = 0; axis < addressed.size(); ++axis) {
-    Require(IsInteger(coordinates[axis].dtype()), "its indices are not integers");
     rows = rows * DimScalar(graph, DType::kI32, addressed[axis]) +
            Cast(coordinates[axis], DType::kI32);
   }

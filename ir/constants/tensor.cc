@@ -40,6 +40,31 @@ Tensor Tensor::Filled(DType dtype, const Ints& sizes, double value) {
   return Of<double>(dtype, {}, {value}).Broadcast(sizes);
 }
 
+Tensor Tensor::Computed(DType dtype, const Ints& sizes, RowWriter write, bool are_nibbles) {
+  Tensor result(dtype, {0}, {});
+  if (ElementCount(sizes) == 0) return result.Reshaped(sizes);
+  const Ints strides = RowMajorStrides(sizes);
+  result.sizes_ = result.extents_ = sizes;
+  result.views_[0].strides = strides;
+  result.views_[0].producer = std::make_shared<const Producer>(
+      Producer{sizes.empty() ? 1 : strides[0], std::move(write), are_nibbles});
+  return result;
+}
+
+Tensor Tensor::Rows(int64_t first, int64_t count) const {
+  return Sliced(Ints(rank(), 0).With(0, first), sizes_.With(0, count), Ints(rank(), 1));
+}
+
+Tensor Tensor::ConvertedTo(DType dtype) const {
+  if (dtype == dtype_) return *this;
+  const Tensor source = rank() == 0 ? Reshaped({1}) : Strided();
+  const auto convert = [source, dtype](int64_t first, int64_t count, std::byte* out) {
+    const List<float> values = source.Rows(first, count).values<float>();
+    StoreElements(dtype, values.data(), values.size(), out);
+  };
+  return Computed(dtype, source.sizes_, convert).Reshaped(sizes_);
+}
+
 int64_t Tensor::count() const { return ElementCount(sizes_); }
 
 Tensor Tensor::Strided() const {
@@ -62,7 +87,9 @@ Tensor Tensor::Reshaped(const Ints& sizes) const {
 
 Tensor Tensor::Transposed(const Ints& perm) const {
   Require(perm.size() == rank() && IsPermutation(perm), "cannot transpose ", sizes_, " by ", perm);
-  Tensor result = Strided();
+  // Each block of a transpose would compute all rows again.
+  Tensor result =
+      is_computed() && perm != Range(rank()) ? Tensor(dtype_, sizes_, bytes()) : Strided();
   result.sizes_ = result.extents_ = sizes_.Pick(perm);
   for (View& view : result.views_) view.strides = view.strides.Pick(perm);
   return result;
@@ -149,13 +176,15 @@ List<Tensor> Tensor::Blocks(int64_t bytes) const {
   return blocks;
 }
 
-bool Tensor::is_plain() const {
+bool Tensor::is_plain() const { return views_.size() == 1 && !is_computed() && is_sequential(); }
+
+bool Tensor::is_sequential() const {
   int64_t expected = 1;
   for (int64_t axis = extents_.size() - 1; axis >= 0; --axis) {
     if (extents_[axis] != 1 && views_[0].strides[axis] != expected) return false;
     expected *= extents_[axis];
   }
-  return views_.size() == 1;
+  return true;
 }
 
 Bytes Tensor::bytes() const {
@@ -164,9 +193,39 @@ Bytes Tensor::bytes() const {
   return NewBytes(byte_size(), [&](std::byte* out) { CopyTo(out); });
 }
 
+void Tensor::Produce(std::byte* out) const {
+  // So many elements at a time, and the floats that they come from, stay in the cache.
+  constexpr int64_t kElementsAtOnce = 1 << 15;
+  if (count() == 0) return;
+  const View& view = views_[0];
+  const int64_t width = ByteWidth(dtype_);
+  const int64_t row = view.producer->row_length;
+  int64_t lowest = view.offset;
+  int64_t highest = view.offset;
+  for (int64_t axis = 0; axis < extents_.size(); ++axis) {
+    (view.strides[axis] < 0 ? lowest : highest) += (extents_[axis] - 1) * view.strides[axis];
+  }
+  const int64_t first = lowest / row;
+  const int64_t rows = highest / row + 1 - first;
+  const auto write_rows = [&](std::byte* to) {
+    const int64_t step = std::max<int64_t>(kElementsAtOnce / row, 1);
+    for (int64_t done = 0; done < rows; done += step) {
+      view.producer->write(first + done, std::min(step, rows - done), to + done * row * width);
+    }
+  };
+  if (is_sequential() && rows * row == count()) return write_rows(out);
+  const Bytes touched = NewBytes(rows * row * width, write_rows);
+  CopyStrided(touched.data() + (view.offset - first * row) * width, extents_, view.strides, width,
+              out);
+}
+
 void Tensor::CopyTo(std::byte* out) const {
   const int64_t width = ByteWidth(dtype_);
   for (const View& view : views_) {
+    if (view.producer) {
+      Produce(out);
+      continue;
+    }
     const std::byte* first = view.storage.data() + view.offset * width;
     if (view.role == Role::kElements) CopyStrided(first, extents_, view.strides, width, out);
     if (view.role == Role::kFactors) MultiplyStrided(first, extents_, view.strides, out);
@@ -196,23 +255,26 @@ Tensor Tensor::Head(int64_t count) const {
 
 std::optional<double> Tensor::Splat() const {
   constexpr int64_t kGlance = 8;
+  constexpr int64_t kBlockBytes = 4 << 20;
   if (count() == 0) return std::nullopt;
   const View& elements = views_[0];
-  if (views_.size() == 1 && (count() == 1 || elements.strides.AllAre(0))) {
+  if (views_.size() == 1 && !is_computed() && (count() == 1 || elements.strides.AllAre(0))) {
     double only = 0;
     LoadElements(dtype_, elements.storage.data() + elements.offset * ByteWidth(dtype_), 1, &only);
     return only;
   }
-  const auto is_uniform = [&](const Tensor& part) {
-    const Bytes bytes = part.bytes();
-    const int64_t width = ByteWidth(dtype_);
-    return std::memcmp(bytes.data(), bytes.data() + width, bytes.size() - width) == 0;
-  };
   Tensor walk = *this;
   walk.sizes_ = extents_;
   walk = walk.Compact();
-  if (!is_uniform(walk.Head(kGlance)) || !is_uniform(walk)) return std::nullopt;
-  return walk.Head(1).values<double>()[0];
+  const Tensor head = walk.Head(kGlance);
+  const auto is_uniform = [&](const Tensor& part) {
+    const Bytes bytes = part.bytes();
+    const int64_t width = ByteWidth(dtype_);
+    return std::memcmp(bytes.data(), head.bytes().data(), width) == 0 &&
+           std::memcmp(bytes.data(), bytes.data() + width, bytes.size() - width) == 0;
+  };
+  if (!is_uniform(head) || !walk.Blocks(kBlockBytes).All(is_uniform)) return std::nullopt;
+  return head.values<double>()[0];
 }
 
 bool Tensor::IsSameView(const Tensor& other) const {
@@ -220,12 +282,13 @@ bool Tensor::IsSameView(const Tensor& other) const {
          std::equal(views_.begin(), views_.end(), other.views_.begin(), other.views_.end(),
                     [](const View& a, const View& b) {
                       return a.storage.data() == b.storage.data() && a.offset == b.offset &&
-                             a.strides == b.strides && a.role == b.role;
+                             a.strides == b.strides && a.role == b.role && a.producer == b.producer;
                     });
 }
 
 size_t Tensor::ViewHash() const {
-  return std::hash<const void*>()(views_.back().storage.data()) + views_[0].offset;
+  const std::hash<const void*> hash;
+  return hash(views_.back().storage.data()) + hash(views_[0].producer.get()) + views_[0].offset;
 }
 
 template Tensor Tensor::Of(DType, const Ints&, const List<float>&);

@@ -27,51 +27,61 @@ void Bind(const Node& input, const Tensor& tensor, Bindings& sizes) {
 
 }  // namespace
 
-List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
-                      const NodeRunner& run_node, const SizeOf& outer) {
+Evaluation::Evaluation(const Graph& graph, const List<Node*>& order, const List<Tensor>& inputs,
+                       SizeOf outer)
+    : outer_(std::move(outer)), results_(graph.id_limit()), pending_uses_(graph.id_limit(), 0) {
   Require(inputs.size() == graph.inputs().size(), "the model takes ", graph.inputs().size(),
           " inputs, not ", inputs.size());
-  Bindings sizes;
-  List<List<Tensor>> results(graph.id_limit());
   for (int64_t i = 0; i < inputs.size(); ++i) {
-    Bind(*graph.inputs()[i], inputs[i], sizes);
-    results[graph.inputs()[i]->id()] = {inputs[i]};
+    Bind(*graph.inputs()[i], inputs[i], sizes_);
+    results_[graph.inputs()[i]->id()] = {inputs[i]};
   }
-  const SizeOf size_of = [&](Dim symbol) {
-    const auto found = sizes.find(ToString(symbol));
-    return found == sizes.end() ? outer(symbol) : found->second;
-  };
-
-  const List<Node*> order = graph.InOrder();
-  Ints pending_uses(graph.id_limit(), 0);
   for (const Node* node : order) {
     Require(!UsesQuantizedTypes(*node), "quantized types must be unfolded before a graph is run");
-    for (const Value operand : node->operands()) ++pending_uses[operand.node().id()];
+    for (const Value operand : node->operands()) ++pending_uses_[operand.node().id()];
   }
-  List<Tensor> outputs;
+}
+
+List<Tensor> Evaluation::OperandsOf(const Node& node) const {
+  return node.operands().Map(
+      [&](Value operand) { return results_[operand.node().id()][operand.index()]; });
+}
+
+const List<Tensor>& Evaluation::Run(const Node& node, const NodeRunner& run_node) {
+  const SizeOf size_of = [this](Dim symbol) {
+    const auto found = sizes_.find(ToString(symbol));
+    return found == sizes_.end() ? outer_(symbol) : found->second;
+  };
+  const List<Tensor> operands = OperandsOf(node);
+  for (const Value operand : node.operands()) {
+    if (--pending_uses_[operand.node().id()] == 0) results_[operand.node().id()].clear();
+  }
+  List<Tensor>& computed = results_[node.id()];
+  if (node.Is(ops::kOutput)) {
+    outputs_.push_back(operands[0]);
+  } else if (node.Is(ops::kSize)) {
+    const int64_t size = operands[0].values<int64_t>()[0];
+    if (size < 0) Refuse(Describe(node), ": the size ", size, " is negative");
+    sizes_[ToString(node[kSymbol][0])] = size;
+  } else if (!node.Is(ops::kInput)) {
+    const auto run = [&] {
+      return run_node ? run_node(node, operands, size_of)
+                      : node.op().Evaluate(operands, node.attrs().Substitute(size_of), size_of);
+    };
+    computed = InContext([&] { return At(node); }, run);
+  }
+  return computed;
+}
+
+List<Tensor> Evaluate(const Graph& graph, const List<Tensor>& inputs, const Observer& observe,
+                      const NodeRunner& run_node, const SizeOf& outer) {
+  const List<Node*> order = graph.InOrder();
+  Evaluation evaluation(graph, order, inputs, outer);
   for (const Node* node : order) {
-    const List<Tensor> operands = node->operands().Map(
-        [&](Value operand) { return results[operand.node().id()][operand.index()]; });
-    for (const Value operand : node->operands()) {
-      if (--pending_uses[operand.node().id()] == 0) results[operand.node().id()].clear();
-    }
-    List<Tensor>& computed = results[node->id()];
-    if (node->Is(ops::kOutput)) {
-      outputs.push_back(operands[0]);
-    } else if (node->Is(ops::kSize)) {
-      const int64_t size = operands[0].values<int64_t>()[0];
-      if (size < 0) Refuse(Describe(*node), ": the size ", size, " is negative");
-      sizes[ToString((*node)[kSymbol][0])] = size;
-    } else if (!node->Is(ops::kInput)) {
-      const auto run = [&] {
-        return run_node ? run_node(*node, operands, size_of)
-                        : node->op().Evaluate(operands, node->attrs().Substitute(size_of), size_of);
-      };
-      computed = InContext([&] { return At(*node); }, run);
-    }
+    const List<Tensor>& computed = evaluation.Run(*node, run_node);
     for (int64_t i = 0; observe && i < computed.size(); ++i) observe(node->result(i), computed[i]);
   }
-  return outputs;
+  return evaluation.outputs();
 }
 
 Tensor RandomTensor(DType dtype, const Ints& sizes, uint64_t seed) {

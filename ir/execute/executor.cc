@@ -255,7 +255,8 @@ List<Tensor> Executor::RunNode(const Node& node, const List<Tensor>& operands,
     // The layers find their panels by the weight's node, and need nothing but its shape.
     if (IsOnlyPacked(node.result())) return {Tensor::Filled(DType::kF32, Sizes(node.shape()), 0)};
     // A gather would spell out the whole of a table that is a view, each time.
-    const bool is_table = node.result().uses()[0].user->Is(ops::kGather);
+    const bool is_table =
+        node.result().uses().Any([](Use use) { return use.user->Is(ops::kGather); });
     if (node.Is(ops::kDequantize) || (is_table && !node[kValue].is_plain())) {
       return {FloatsOf(node.result())};
     }

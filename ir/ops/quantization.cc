@@ -1,5 +1,7 @@
 #include "ir/ops/quantization.h"
 
+#include <numeric>
+
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
@@ -80,6 +82,12 @@ bool AreConstants(const Values& values) {
   return values.All([](Value value) { return value.constant() != nullptr; });
 }
 
+// With an axis of its own for the position in a block.
+Tensor ByBlock(const Tensor& spread, int64_t size) {
+  const Ints& sizes = spread.sizes();
+  return spread.Reshaped(sizes.With(spread.rank() - 1, sizes.back() / size) + Ints{size});
+}
+
 }  // namespace
 
 namespace ops {
@@ -133,6 +141,36 @@ bool IsQuantizedConstant(Value value) {
 }
 
 bool IsWeight(Value value) { return value.constant() != nullptr || IsQuantizedConstant(value); }
+
+Tensor SpreadOverBlocks(const Tensor& parameters, int64_t size) {
+  const Ints& sizes = parameters.sizes();
+  return parameters.Reshaped(sizes + Ints{1})
+      .Broadcast(sizes + Ints{size})
+      .Reshaped(sizes.With(sizes.size() - 1, sizes.back() * size));
+}
+
+int64_t BlockLength(const Tensor& spread) {
+  constexpr int64_t kLongestTried = 1 << 16;
+  const int64_t row = spread.sizes().back();
+  if (spread.count() == 0 || spread.Compact().sizes().back() == 1) return row;
+  for (int64_t size = std::min(row / 2, kLongestTried); size > 1; --size) {
+    if (row % size == 0 && ByBlock(spread, size).Compact().sizes().back() == 1) return size;
+  }
+  // A transpose has spelt the view out.
+  const List<float> values = spread.values<float>();
+  int64_t length = row;
+  for (int64_t i = 1; i < values.size() && length > 1; ++i) {
+    if (values[i] != values[i - 1]) length = std::gcd(length, i);
+  }
+  return length;
+}
+
+Tensor BlockParameters(const Tensor& spread, int64_t size) {
+  const Tensor blocks = ByBlock(spread, size);
+  const int64_t rank = blocks.rank();
+  return blocks.Sliced(Ints(rank, 0), blocks.sizes().With(rank - 1, 1), Ints(rank, 1))
+      .Reshaped(blocks.sizes().Sub(0, rank - 1));
+}
 
 Value FoldQuantizedConstant(const Node& node) {
   if (node.Is(ops::kFakeQuant) && AreConstants(node.operands())) {

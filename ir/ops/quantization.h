@@ -44,6 +44,14 @@ bool IsQuantizedConstant(Value value);
 // A constant, plain or quantized: transposing, reshaping and scaling it cost nothing at run time.
 bool IsWeight(Value value);
 
+// Gives each run of `size` neighbours along the last axis its entry of `parameters`, such as a
+// scale. The result is a view, from which BlockParameters() gets them back at once.
+Tensor SpreadOverBlocks(const Tensor& parameters, int64_t size);
+// The longest runs into which the last axis can be cut so that the elements of each are equal.
+int64_t BlockLength(const Tensor& spread);
+// The first element of each run of `size`.
+Tensor BlockParameters(const Tensor& spread, int64_t size);
+
 // Folds `node` into a quantized constant, if it is a view (such as a transpose) of another one, or
 // the fake_quant of a plain constant. No value otherwise.
 Value FoldQuantizedConstant(const Node& node);

@@ -1,5 +1,6 @@
 #include "ir/ops/stored.h"
 
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/types/axes.h"
 
@@ -85,6 +86,11 @@ Value TransposeStored(const Node& stored, const Ints& perm) {
 
 Value Recode(Value x, SharedQuantization quantization) {
   return AddQuantized(ops::kRecode, x, std::move(quantization));
+}
+
+bool IsRowLookup(const Node& node) {
+  return node.Is(ops::kGather) && node.operand(0).DefinedBy(ops::kStored) != nullptr &&
+         node.operand(0).type().is_quantized() && !node.has_quantized_result() && node[kAxis] == 0;
 }
 
 bool UsesQuantizedTypes(const Node& node) {

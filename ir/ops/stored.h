@@ -30,6 +30,9 @@ Value TransposeStored(const Node& stored, const Ints& perm);
 // A `recode` node. With a null `quantization` its result is plain f32.
 Value Recode(Value x, SharedQuantization quantization);
 
+// Whether the node gathers plain floats from a stored table, which is dequantized row by row.
+bool IsRowLookup(const Node& node);
+
 // Whether one of the node's results has a quantized type, or it is one of the two ops above.
 bool UsesQuantizedTypes(const Node& node);
 // The same for any node of the graph or its subgraphs.

@@ -118,6 +118,8 @@ constexpr Condition kPerChannelOperand{"$0 with a scale per channel", [](const K
                                          return use.operand(0).is_per_channel;
                                        }};
 constexpr Condition kHybridLayer{"hybrid $0", IsHybridLayer};
+constexpr Condition kBlockWeights{"$0 of weights in blocks",
+                                  [](const KernelUse& use) { return use.operand(1).is_in_blocks; }};
 constexpr Condition kProductScalesUp{"$0 that rescales by 1 or more", ProductScalesUp};
 
 constexpr Condition kNoElements{"$0 without elements", HasNoElements};

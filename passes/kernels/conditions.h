@@ -49,6 +49,8 @@ extern const Condition kTransposedWithBias;
 extern const Condition kInt16Result, kPerChannelOperand;
 // A layer with a float result and weights of another type.
 extern const Condition kHybridLayer;
+// The second operand has 4 bits, and a scale for each block.
+extern const Condition kBlockWeights;
 // The product of the operands' scales is at least the result's scale.
 extern const Condition kProductScalesUp;
 

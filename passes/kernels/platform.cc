@@ -43,6 +43,10 @@ bool Platform::Has(Feature feature) const {
       return offers("BATCH_MATMUL", when::kAdjoint);
     case Feature::kBatchMatMul:
       return offers("BATCH_MATMUL");
+    case Feature::kBlockLookups:
+      return Has(Feature::kBlockWeights) && (target != Target::kGpu || is_litert_lm);
+    case Feature::kBlockWeights:
+      return Has(Feature::kHybrid) && runtime.value_or(kBlockRelease) >= kBlockRelease;
     case Feature::kBroadcastTo:
       return offers("BROADCAST_TO");
     case Feature::kDenseKeepsDims:
@@ -64,6 +68,9 @@ bool Platform::Has(Feature feature) const {
       return offers_type("TILE", DType::kI8);
     case Feature::kPlainSelect:
       return target_has("SELECT", when::kAlways);
+    case Feature::kRowLookups:
+      return Has(Feature::kHybrid) &&
+             offers("EMBEDDING_LOOKUP", KernelNamed("EMBEDDING_LOOKUP").hybrid.per_channel_version);
     case Feature::kShrinkMask:
       return target_has("STRIDED_SLICE", when::kShrinksAxes);
     case Feature::kSign:

@@ -29,10 +29,17 @@ inline constexpr int kMostSplitParts = 4;
 // XNNPACK claims some ops of a higher rank too, and the model then fails to load.
 inline constexpr int kMostDelegatedAxes = 6;
 
+// XNNPACK takes 4-bit weights in blocks whose size is a multiple of this. The release is the first
+// that was seen to run them.
+inline constexpr int kBlockUnit = 32;
+inline constexpr Release kBlockRelease = {2, 21};
+
 // What some platforms lack, and liteconv can do without.
 enum class Feature {
   kAdjoints,
   kBatchMatMul,
+  kBlockLookups,
+  kBlockWeights,
   kBroadcastTo,
   kDenseKeepsDims,
   kGatherNd,
@@ -43,6 +50,7 @@ enum class Feature {
   kHybrid,
   kInt8Tile,
   kPlainSelect,
+  kRowLookups,
   kShrinkMask,
   kSign,
   kTile,
@@ -56,6 +64,8 @@ struct Platform {
   std::optional<Release> runtime;
   // For the GPU: whether the ops that it lacks, and all that follows them, may stay on the CPU.
   bool cpu_tail = false;
+  // Whether LiteRT-LM runs the model. It follows from the output being a bundle.
+  bool is_litert_lm = false;
 
   bool Has(Feature feature) const;
 };

@@ -51,7 +51,8 @@ TensorUse TensorUseOf(Value value, Dims& dynamic_sizes) {
   if (const SharedQuantization& quantization = value.type().quantization) {
     const List<float>& scales = quantization->scales;
     use.dtype = HolderOf(quantization->storage);
-    use.is_per_channel = !scales.AllAre(scales[0]);
+    use.is_in_blocks = quantization->granularity == Granularity::kBlock;
+    use.is_per_channel = use.is_in_blocks || !scales.AllAre(scales[0]);
     use.scale = use.is_per_channel ? 0 : scales[0];
     use.zero_point = quantization->zero_points[0];
   }
@@ -65,6 +66,7 @@ Values OperandsOf(const Node& node) {
   const bool omits_bias =
       (node.Is(ops::kFullyConnected) || node.Is(ops::kConvTranspose)) && SplatOf(operands[2]) == 0;
   const Values used = omits_bias ? operands.With(2, {}) : operands;
+  if (IsRowLookup(node)) return operands.Pick({1, 0});
   if (node.Is(ops::kConvTranspose)) return {{}, used[1], used[0], used[2]};
   return node.Is(ops::kPad) ? used.Inserting(1, {}) : used;
 }

@@ -28,6 +28,8 @@ struct TensorUse {
   bool is_stored_in_integers = false;
   // Whether it is quantized with a scale for each channel.
   bool is_per_channel = false;
+  // Whether it has a scale for each block of a row. It then counts as per channel too.
+  bool is_in_blocks = false;
   // The scale of a tensor that is quantized with a single one, and otherwise 0.
   double scale = 0;
   int64_t zero_point = 0;

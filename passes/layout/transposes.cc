@@ -1,6 +1,7 @@
 // Transposes that merge, cancel or vanish into the op beside them.
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/quantization.h"
 #include "ir/ops/reduction.h"
@@ -130,11 +131,31 @@ Rewrite TransposeIntoReduction(const Node& reduction) {
   return Transpose(reduced, *after);
 }
 
+// update(transpose(x), u) -> transpose(update(x, transpose(u))), which exporters' transposes around
+// the update of a cache then cancel.
+Rewrite UpdateBeforeTranspose(const Node& update) {
+  const Node* transpose = SoleUseOf(update.operand(0), ops::kTranspose);
+  if (transpose == nullptr) return Decline("it does not update a transpose that nothing else uses");
+  const Ints back = Inverse((*transpose)[kPerm]);
+  const auto turns_back = [&](Use use) { return use.user->Is(ops::kTranspose); };
+  constexpr int kMostUpdates = 8;
+  Value last = update.result();
+  for (int i = 1; i < kMostUpdates && last.uses().size() == 1; ++i) {
+    const Use use = *last.uses().begin();
+    if (use.user->Is(ops::kDynamicUpdateSlice) && use.operand == 0) last = use.user->result();
+  }
+  if (!last.uses().Any(turns_back)) return Decline("its result is not transposed again");
+  return Transpose(DynamicUpdateSlice(transpose->operand(0), Transpose(update.operand(1), back),
+                                      GatherAt(update.operand(2), back, 0)),
+                   (*transpose)[kPerm]);
+}
+
 }  // namespace
 
 Rules TransposeRules() {
   return {
       {"merge-transposes", {&ops::kTranspose}, MergeTransposes},
+      {"update-before-transpose", {&ops::kDynamicUpdateSlice}, UpdateBeforeTranspose},
       {"transpose-as-reshape", {&ops::kTranspose}, TransposeAsReshape},
       {"shorten-rearrangement", {&ops::kTranspose, &ops::kReshape}, ShortenRearrangement},
   };

@@ -57,11 +57,11 @@ class Applier {
       const Precision precision = plan_.PrecisionOf(*node);
       if (precision == Precision::kFloat32) continue;
       graph_.set_origin(node->name());
-      if (HasIntegerActivations(precision)) {
-        RoundWeightsForIntegers(*node);
-      } else {
-        RoundWeightsOnly(*node, precision);
-      }
+      InContext([&] { return Quote(node->name()); },
+                [&] {
+                  HasIntegerActivations(precision) ? RoundWeightsForIntegers(*node)
+                                                   : RoundWeightsOnly(*node, precision);
+                });
     }
     // Activations come last, because a fake_quant hides the value under which the plan has a grid.
     if (!plan_.grids.empty()) RoundActivations(order);
@@ -81,9 +81,11 @@ class Applier {
     for (int64_t i = 0; i < node.operands().size(); ++i) {
       Value& rounded = shared_[{node.operand(i), &node.op(), precision}];
       // Whether a bias is rounded depends on its own layer's weights, so it is decided each time.
-      if (!rounded || (IsLayer(node) && i == 2)) {
-        rounded = precision == Precision::kFloat16 ? AsFloat16(rounder_, node, i)
-                                                   : AsInt8(rounder_, node, i);
+      // So is the rounding of a table, which depends on the gather's axis.
+      if (!rounded || (IsLayer(node) && i == 2) || node.Is(ops::kGather)) {
+        rounded = precision == Precision::kFloat16
+                      ? AsFloat16(rounder_, node, i)
+                      : AsIntegers(rounder_, node, i, plan_.nodes.at(node.id()));
       }
       if (rounded) graph_.SetOperand(node, i, rounded);
     }

@@ -1,6 +1,8 @@
 #include "passes/quantize/fold.h"
 
+#include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/lstm.h"
 #include "ir/ops/movement.h"
@@ -22,7 +24,10 @@ bool StaysQuantized(const Node& weight) {
   const Values& parts = weight.operands();
   const Tensor& elements = *parts[0].constant();
   if (elements.dtype() == DType::kF16) return SplatOf(parts[1]) == 1 && SplatOf(parts[2]) == 0;
-  if (ByteWidth(elements.dtype()) != 1 || elements.count() < kFewestElements) return false;
+  if (ByteWidth(elements.dtype()) != 1 || elements.count() < kFewestElements ||
+      HasBlocks(weight.result())) {
+    return false;
+  }
   const SharedQuantization quantization = QuantizationOf(parts[0], parts[1], parts[2]);
   if (!quantization ||
       !quantization->scales.All([](float scale) { return std::isnormal(scale); })) {
@@ -115,7 +120,31 @@ class Folder {
                            kernel.result->In(analysis_.byte_type()).ToQuantization());
   }
 
+  // The kernel takes a vector of i32 and yields a matrix, so the gather is built anew.
+  bool FoldRowLookup(Node& gather) {
+    const Value table = gather.operand(0);
+    if (!IsQuantizedConstant(table)) return false;
+    const bool has_row_scales = options_.looks_up_rows && !SplatOf(table.node().operand(1));
+    const Value stored = HasBlocks(table) ? options_.block_types->Store(table)
+                         : has_row_scales ? StoredAsTheyAre(table)
+                                          : Value();
+    if (!stored) return false;
+    const Value indices = Flatten(Cast(gather.operand(1), DType::kI32));
+    const Value rows = graph_.Add(ops::kGather, {stored, indices}, gather.attrs()).result();
+    graph_.ReplaceUses(gather.result(), Reshape(rows, gather.shape()));
+    return true;
+  }
+
   void FoldFloat(Node& node) {
+    if (PicksRows(node) && FoldRowLookup(node)) return;
+    if (node.Is(ops::kFullyConnected) && HasBlocks(node.operand(1))) {
+      if (const Value stored = options_.block_types->Store(node.operand(1))) {
+        for (const int64_t i : {0, 2}) {
+          graph_.SetOperand(node, i, Recoded(node.operand(i), std::nullopt));
+        }
+        return graph_.SetOperand(node, 1, stored);
+      }
+    }
     const bool is_hybrid = options_.hybrid && HasHybridKernel(node) &&
                            HasForm(node.operand(1), WeightForm::kSymmetric);
     for (int64_t i = 0; i < node.operands().size(); ++i) {

@@ -21,7 +21,13 @@ enum class Precision {
   // with one of these is passed as integers.
   kInt8,
   kInt16x8,
+  // As kDynamic, but a dense layer or a table has blocks of 4 bits if they suit it.
+  kInt4,
 };
+
+inline bool HasIntegerWeightsOnly(Precision precision) {
+  return precision == Precision::kDynamic || precision == Precision::kInt4;
+}
 
 inline bool HasIntegerActivations(Precision precision) {
   return precision == Precision::kInt8 || precision == Precision::kInt16x8;
@@ -33,6 +39,8 @@ struct NodePlan {
   // rounding the weights shifts each output, which is taken out of the bias. Empty for no
   // correction.
   List<double> input_means;
+  // For a gather: whether its table gets scales for each row, as a dense layer's weights do.
+  bool looks_up_rows = false;
 
   friend bool operator==(const NodePlan&, const NodePlan&) = default;
 };

@@ -3,6 +3,7 @@
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
+#include "ir/types/axes.h"
 #include "passes/kernels/support.h"
 #include "passes/kernels/table.h"
 #include "passes/quantize/disparity.h"
@@ -58,6 +59,29 @@ void LeaveIdleMovementInFloat(const List<Node*>& order, const IntegerOptions& op
   }
 }
 
+bool HoldEqualMatrices(Value a, Value b) {
+  if (!a.constant() || !b.constant() || a.type() != b.type()) return false;
+  if (a.constant()->IsSameView(*b.constant())) return true;
+  return Range(a.dim(0).size()).All([&](int64_t row) {
+    return a.constant()->Rows(row, 1).values<float>() == b.constant()->Rows(row, 1).values<float>();
+  });
+}
+
+// For each lookup whose table equals a layer's weights, that layer. The layer is its own.
+absl::flat_hash_map<const Node*, const Node*> TiedLayers(const List<Node*>& order) {
+  absl::flat_hash_map<const Node*, const Node*> tied;
+  for (const Node* lookup : order) {
+    if (!PicksRows(*lookup) || lookup->operand(0).dtype() != DType::kF32) continue;
+    for (const Node* layer : order) {
+      if (IsLayer(*layer) && HoldEqualMatrices(lookup->operand(0), layer->operand(1))) {
+        tied.emplace(lookup, layer);
+        tied.emplace(layer, layer);
+      }
+    }
+  }
+  return tied;
+}
+
 // Plans one graph, without its subgraphs.
 class GraphPlanner {
  public:
@@ -69,10 +93,12 @@ class GraphPlanner {
         options_(options),
         recipe_(recipe),
         is_main_(is_main),
-        exact_(CoordinateNodes(order_)) {}
+        exact_(CoordinateNodes(order_)) {
+    if (options.looks_up_rows) tied_layers_ = TiedLayers(order_);
+  }
 
   GraphPlan Run() && {
-    for (const Node* node : order_) PlanWeights(*node, recipe_.PrecisionOf(*node));
+    for (const Node* node : order_) PlanWeights(*node, WeightPrecisionOf(*node));
     const auto wants_integers = [&](const Node* node) {
       return HasIntegerActivations(recipe_.PrecisionOf(*node));
     };
@@ -82,7 +108,7 @@ class GraphPlanner {
 
  private:
   void PlanWeights(const Node& node, Precision precision) {
-    if ((precision != Precision::kFloat16 && precision != Precision::kDynamic) ||
+    if ((precision != Precision::kFloat16 && !HasIntegerWeightsOnly(precision)) ||
         node.Is(ops::kOutput) || IsQuantizedConstant(node.result()) || exact_.contains(&node) ||
         options_.KeepsFloat(node)) {
       return;
@@ -90,7 +116,19 @@ class GraphPlanner {
     const bool keeps_table =
         precision == Precision::kFloat16 && node.Is(ops::kGather) &&
         Lacks(RuntimeOf(options_.platform.target), KernelNamed("GATHER"), when::kHalfTable);
-    if (!keeps_table) plan_.nodes[node.id()] = {precision};
+    if (keeps_table) return;
+    plan_.nodes[node.id()] = {.precision = precision,
+                              .looks_up_rows = options_.looks_up_rows && PicksRows(node)};
+  }
+
+  // A table that is also a layer's weights takes that layer's precision, and so is stored once.
+  // Where no table can have 4 bits, neither can that layer.
+  Precision WeightPrecisionOf(const Node& node) const {
+    const bool is_tied = tied_layers_.contains(&node);
+    const Precision wanted = recipe_.PrecisionOf(is_tied ? *tied_layers_.at(&node) : node);
+    const bool lacks_blocks =
+        (is_tied || PicksRows(node)) && !options_.platform.Has(Feature::kBlockLookups);
+    return wanted == Precision::kInt4 && lacks_blocks ? Precision::kDynamic : wanted;
   }
 
   void KeepInFloat(const absl::flat_hash_set<const Node*>& nodes, std::string_view reason) {
@@ -152,6 +190,7 @@ class GraphPlanner {
   const Recipe& recipe_;
   bool is_main_;
   absl::flat_hash_set<const Node*> exact_;
+  absl::flat_hash_map<const Node*, const Node*> tied_layers_;
   GraphPlan plan_;
 };
 

@@ -19,9 +19,6 @@ constexpr double kLargestLevel = INT8_MAX;
 // A weight is spelt out in parts of this size.
 constexpr int64_t kBlockBytes = 256 << 10;
 
-// For magnitudes below 2^22. The sum has no bits left for a fraction, and needs no library call.
-float NearestInteger(float x) { return (x + 0x1.8p23F) - 0x1.8p23F; }
-
 // A weight, the representable value that it is rounded to, and the one on its other side.
 struct Choice {
   float exact, taken, other;
@@ -120,6 +117,22 @@ Tensor Int8Levels(const Tensor& weights, const List<double>& scales) {
   });
 }
 
+Tensor StreamedInt8Levels(const Tensor& weights, const List<double>& scales) {
+  const auto round = [weights, scales](int64_t first, int64_t count, std::byte* out) {
+    const List<float> values = weights.Rows(first, count).values<float>();
+    const int64_t depth = values.size() / count;
+    for (int64_t row = 0; row < count; ++row) {
+      const auto inverse = static_cast<float>(1 / scales[first + row]);
+      const float* weight = values.data() + row * depth;
+      auto* level = reinterpret_cast<int8_t*>(out) + row * depth;
+      for (int64_t i = 0; i < depth; ++i) {
+        level[i] = static_cast<int8_t>(NearestInteger(weight[i] * inverse));
+      }
+    }
+  };
+  return Tensor::Computed(DType::kI8, weights.sizes(), round);
+}
+
 Tensor Halves(const Tensor& constant) {
   return RoundBalanced(constant, DType::kF16, [&](const List<float>& exact) {
     std::vector<uint16_t> bits(exact.size());
@@ -161,6 +174,11 @@ Tensor NearestLevels(const Tensor& constant, const Grid& grid) {
 
 Tensor ZeroPointAt(int64_t level) { return Tensor::Of(DType::kI32, {}, Ints{level}); }
 
+Value DequantizeParts(Graph& graph, const List<Tensor>& parts) {
+  const Values values = parts.Map([&](const Tensor& part) { return Constant(graph, part); });
+  return Dequantize(values[0], values[1], values[2]);
+}
+
 }  // namespace
 
 List<float> RowPeaks(const Tensor& tensor) {
@@ -201,19 +219,17 @@ const List<float>& WeightRounder::RowPeaksOf(const Tensor& tensor) {
   return *memory.row_peaks;
 }
 
-Value WeightRounder::Remembered(Value constant, const List<double>& key,
-                                const std::function<List<Tensor>()>& round) {
-  Memory& memory = MemoryOf(*constant.constant());
+List<Tensor> WeightRounder::Remembered(const Tensor& constant, const List<double>& key,
+                                       const std::function<List<Tensor>()>& round) {
+  Memory& memory = MemoryOf(constant);
   const std::lock_guard lock(memory.mutex);
   List<Tensor>& parts = memory.roundings[key];
   if (parts.empty()) parts = round();
-  const Values values = parts.Map([&](const Tensor& t) { return Constant(constant.graph(), t); });
-  return Dequantize(values[0], values[1], values[2]);
+  return parts;
 }
 
-Value WeightRounder::ToInt8(Value weights, const List<double>& least_scales) {
-  const Tensor& tensor = *weights.constant();
-  const List<float>& peaks = RowPeaksOf(tensor);
+List<Tensor> WeightRounder::Int8PartsOf(const Tensor& weights, const List<double>& least_scales) {
+  const List<float>& peaks = RowPeaksOf(weights);
   const List<double> scales = Range(peaks.size()).Map([&](int64_t channel) -> double {
     const double own = std::max(peaks[channel] / kLargestLevel, 1e-12);
     const double least = least_scales.empty() ? 0 : least_scales[channel];
@@ -222,23 +238,65 @@ Value WeightRounder::ToInt8(Value weights, const List<double>& least_scales) {
     return static_cast<float>(own >= least ? own : std::exp2(std::ceil(std::log2(least))));
   });
   return Remembered(weights, scales, [&]() -> List<Tensor> {
-    return {Int8Levels(tensor, scales), PerChannel(tensor, scales), ZeroPointAt(0)};
+    return {(options_.streams ? StreamedInt8Levels : Int8Levels)(weights, scales),
+            PerChannel(weights, scales), ZeroPointAt(0)};
   });
+}
+
+Value WeightRounder::ToInt8(Value weights, const List<double>& least_scales) {
+  return DequantizeParts(weights.graph(), Int8PartsOf(*weights.constant(), least_scales));
 }
 
 Value WeightRounder::ToGrid(Value constant, const Grid& grid) {
   const List<double> key = {Lowest(grid.dtype), grid.scale, static_cast<double>(grid.zero_point)};
-  return Remembered(constant, key, [&]() -> List<Tensor> {
+  const auto round = [&]() -> List<Tensor> {
     return {NearestLevels(*constant.constant(), grid), Tensor::Filled(DType::kF32, {}, grid.scale),
             ZeroPointAt(grid.zero_point)};
-  });
+  };
+  return DequantizeParts(constant.graph(), Remembered(*constant.constant(), key, round));
 }
 
 Value WeightRounder::ToFloat16(Value constant) {
-  if (std::ranges::max(RowPeaksOf(*constant.constant())) > Highest(DType::kF16)) return constant;
-  return Remembered(constant, {}, [&]() -> List<Tensor> {
-    return {Halves(*constant.constant()), Tensor::Filled(DType::kF32, {}, 1), ZeroPointAt(0)};
-  });
+  const Tensor& tensor = *constant.constant();
+  if (std::ranges::max(RowPeaksOf(tensor)) > Highest(DType::kF16)) return constant;
+  const auto round = [&]() -> List<Tensor> {
+    return {options_.streams ? tensor.ConvertedTo(DType::kF16) : Halves(tensor),
+            Tensor::Filled(DType::kF32, {}, 1), ZeroPointAt(0)};
+  };
+  return DequantizeParts(constant.graph(), Remembered(tensor, {}, round));
+}
+
+const RoundedBlocks& WeightRounder::BlocksOf(const Tensor& weights) {
+  Memory& memory = MemoryOf(weights);
+  const std::lock_guard lock(memory.mutex);
+  if (!memory.blocks) memory.blocks = RoundInBlocks(weights, block_size());
+  return memory.fitted ? *memory.fitted : *memory.blocks;
+}
+
+bool WeightRounder::FitsBlocks(const Tensor& weights) {
+  // Normally distributed weights are off by 9%. More comes from outliers, or from tiny scales.
+  constexpr double kLargestError = 0.15;
+  return weights.rank() == 2 && weights.sizes()[0] > 1 && weights.sizes()[1] > block_size() &&
+         weights.sizes()[1] % block_size() == 0 && BlocksOf(weights).error <= kLargestError;
+}
+
+void WeightRounder::SetFitted(const Tensor& weights, std::optional<RoundedBlocks> blocks) {
+  Memory& memory = MemoryOf(weights);
+  const std::lock_guard lock(memory.mutex);
+  memory.fitted = std::move(blocks);
+  memory.spread_scales.reset();
+}
+
+Value WeightRounder::ToInt4(Value weights) {
+  const Tensor& tensor = *weights.constant();
+  if (!FitsBlocks(tensor)) return {};
+  const RoundedBlocks& blocks = BlocksOf(tensor);
+  Memory& memory = MemoryOf(tensor);
+  const std::lock_guard lock(memory.mutex);
+  if (!memory.spread_scales) {
+    memory.spread_scales = SpreadOverBlocks(blocks.scales.ConvertedTo(DType::kF32), block_size());
+  }
+  return DequantizeParts(weights.graph(), {blocks.levels, *memory.spread_scales, ZeroPointAt(0)});
 }
 
 }  // namespace liteconv

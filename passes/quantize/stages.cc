@@ -35,8 +35,9 @@ Rates RatesOf(const Node& node, Precision precision, const Platform& platform) {
   if (precision == Precision::kInt8) return is_micro ? Rates{0.1, 4} : Rates{0.4, 10};
   if (precision == Precision::kInt16x8) return is_micro ? Rates{0.2, 6} : Rates{10, 100};
   const bool is_hybrid =
-      precision == Precision::kDynamic && platform.Has(Feature::kHybrid) && HasHybridKernel(node);
-  return is_hybrid ? Rates{0.4, 32} : kFloat;
+      HasIntegerWeightsOnly(precision) && platform.Has(Feature::kHybrid) && HasHybridKernel(node);
+  if (!is_hybrid) return kFloat;
+  return precision == Precision::kInt4 ? Rates{0.45, 32} : Rates{0.4, 32};
 }
 
 double ElementsPerRun(Value value, const Statistics& statistics) {
@@ -95,6 +96,7 @@ StageCost CostOf(const Stage& stage, Precision precision, const Statistics& stat
   const double width = precision == Precision::kFloat32   ? 4
                        : precision == Precision::kFloat16 ? 2
                                                           : 1;
+  constexpr double kWidthInBlocks = 0.5 + 2.0 / kBlockUnit;
   StageCost cost;
   const auto add = [&](const Node& node, const Statistics& seen, double runs) {
     if (node.Is(ops::kOutput) || node.operands().empty()) return;
@@ -102,7 +104,10 @@ StageCost CostOf(const Stage& stage, Precision precision, const Statistics& stat
     cost.latency += runs * (rates.product * MultiplyAddsOf(node, seen) +
                             rates.element * ElementsPerRun(node.result(), seen));
     for (const Value operand : node.operands()) {
-      if (operand.constant() != nullptr) cost.bytes += width * ElementsPerRun(operand, seen);
+      if (operand.constant() == nullptr) continue;
+      const bool has_blocks = precision == Precision::kInt4 && operand.rank() == 2 &&
+                              operand.dim(1).size() % kBlockUnit == 0;
+      cost.bytes += (has_blocks ? kWidthInBlocks : width) * ElementsPerRun(operand, seen);
     }
   };
   for (const Node* node : stage.nodes) {

@@ -35,12 +35,27 @@ void Redirect(const List<Use>& uses, Value real, Value integers) {
   }
 }
 
+bool HasBlocksAlongRows(const Type& type) {
+  const Quantization& quantization = *type.quantization;
+  return quantization.granularity == Granularity::kBlock && type.rank() == 2 &&
+         quantization.axis == 1 && quantization.storage == StorageType::kI4 &&
+         quantization.block_size % kBlockUnit == 0;
+}
+
 Value RealValuesOf(const Node& stored) {
   Value integers = stored.operand(0);
   if (!stored.type().is_quantized()) return integers;
   const Quantization& quantization = *stored.type().quantization;
   Ints sizes = quantization.ParameterSizes(stored.shape());
   const bool has_blocks = quantization.granularity == Granularity::kBlock;
+  if (HasBlocksAlongRows(stored.type())) {
+    const auto spread = [&](Value parameter) {
+      const Tensor each = parameter.constant()->Broadcast(sizes);
+      return Constant(stored.graph(), SpreadOverBlocks(each, quantization.block_size));
+    };
+    const auto [scale, zero_point] = ParametersOf(stored.graph(), quantization, sizes);
+    return Dequantize(integers, spread(scale), spread(zero_point));
+  }
   if (has_blocks) {
     // With an axis of its own for the position in a block, the scales broadcast.
     integers =
@@ -106,6 +121,7 @@ void Record(const Node& node, Unfolded& unfolded) {
     if (!quantization) continue;
     unfolded.had_int16_activations |=
         quantization->storage == StorageType::kI16 && !node.Is(ops::kStored);
+    if (HasBlocksAlongRows(result.type())) continue;
     if (BitWidth(quantization->storage) < 8 || quantization->granularity == Granularity::kBlock) {
       unfolded.widened.push_back(result.type());
     }

@@ -14,7 +14,8 @@ struct Unfolded {
   // Whether a `recode` had a quantized type on neither side. Such a graph says that its activations
   // are quantized, but not how.
   bool lacked_scales = false;
-  // The types of 4 bits or with blocks. Their values are kept exactly, but in 8 bits or as floats.
+  // The types of 4 bits or with blocks that no kernel reads. Their values are kept exactly, but in
+  // 8 bits or as floats.
   Types widened;
 };
 

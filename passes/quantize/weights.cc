@@ -34,9 +34,10 @@ std::optional<Centred> Centre(Value weights) {
                ? compact.Broadcast(column).values<double>()
                : List<double>();
   };
-  Centred centred{per_channel(parts[1]), parts[0].constant()->values<float>()};
+  Centred centred{per_channel(parts[1])};
   const List<double> zeros = per_channel(parts[2]);
   if (centred.scales.empty() || zeros.empty()) return std::nullopt;
+  centred.levels = parts[0].constant()->values<float>();
   const int64_t row = centred.levels.size() / sizes[0];
   for (int64_t channel = 0; channel < sizes[0]; ++channel) {
     double& scale = centred.scales[channel];
@@ -89,6 +90,15 @@ bool HasForm(Value weights, WeightForm form) {
          centred->scales.AllAre(centred->scales[0]) && centred->scales[0] > 0;
 }
 
+Value StoredAsTheyAre(Value weights) {
+  if (!IsPlainlySymmetric(weights)) return {};
+  const Values& parts = weights.node().operands();
+  const Ints column = Ints(weights.rank(), 1).With(0, weights.dim(0).size());
+  const List<double> scales = parts[1].constant()->Broadcast(column).values<double>();
+  if (scales.empty() || std::ranges::min(scales) <= 0) return {};
+  return StoredPerChannel(weights.graph(), *parts[0].constant(), scales, 0);
+}
+
 List<double> LeastWeightScales(const Node& layer, const Grid& input) {
   // The bias may fill half of the accumulator's signed range; the rest is for the products.
   // With more than 32 bits of it, the multiplier from there to the result's scale would underflow.
@@ -100,8 +110,11 @@ List<double> LeastWeightScales(const Node& layer, const Grid& input) {
 void StoreWeights(Node& layer, WeightForm form, const std::optional<Grid>& input) {
   Graph& graph = layer.graph();
   const Value weights = layer.operand(1);
-  auto [scales, levels] = Centre(weights).value();
   const bool is_symmetric = form == WeightForm::kSymmetric;
+  if (const Value stored = is_symmetric && !input ? StoredAsTheyAre(weights) : Value()) {
+    return graph.SetOperand(layer, 1, stored);
+  }
+  auto [scales, levels] = Centre(weights).value();
   // A channel that is all bias, as a dead one is after batch norm, needs a coarser scale.
   const List<double> least =
       input && is_symmetric ? LeastWeightScales(layer, *input) : List<double>();

@@ -16,6 +16,9 @@ enum class WeightForm {
 };
 bool HasForm(Value weights, WeightForm form);
 
+// The `stored` form of i8 weights around zero with a positive scale for each row, which shares
+// their integers. No value for any others.
+Value StoredAsTheyAre(Value weights);
 // The least scale of each output channel's weights at which its bias fits the accumulator.
 List<double> LeastWeightScales(const Node& layer, const Grid& input);
 // Makes the layer's weights, and with an `input` grid its bias, `stored` constants.

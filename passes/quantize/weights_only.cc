@@ -79,11 +79,17 @@ Value AsFloat16(WeightRounder& rounder, const Node& node, int64_t operand) {
                                                                       : Value();
 }
 
-Value AsInt8(WeightRounder& rounder, const Node& node, int64_t operand) {
+Value AsIntegers(WeightRounder& rounder, const Node& node, int64_t operand, const NodePlan& plan) {
   const Value value = node.operand(operand);
   if (!IsFloatConstant(value, kFewestQuantized)) return {};
-  if (IsLayer(node)) return operand == 1 ? rounder.ToInt8(value) : Value();
-  return IsMatrixOrTable(node, operand) ? WithOneScale(rounder, value) : Value();
+  if (IsLayer(node) ? operand != 1 : !IsMatrixOrTable(node, operand)) return {};
+  if (!IsLayer(node) && !plan.looks_up_rows) return WithOneScale(rounder, value);
+  // A table may hold masks.
+  if (!IsLayer(node) && std::isinf(std::ranges::max(rounder.RowPeaksOf(*value.constant())))) {
+    return {};
+  }
+  const Value blocks = plan.precision == Precision::kInt4 ? rounder.ToInt4(value) : Value();
+  return blocks ? blocks : rounder.ToInt8(value);
 }
 
 }  // namespace liteconv

@@ -12,9 +12,12 @@ _LIBRARIES = {
     "json": ["nlohmann_json"],
     "leveldb": ["-lleveldb", "snappy"],
     "minizip": ["minizip"],
+    "pcre2": ["libpcre2-8"],
     "protobuf": ["protobuf"],
     "rhash": ["librhash"],
+    "utf8proc": ["libutf8proc"],
     "xxhash": ["libxxhash"],
+    "zlib": ["zlib"],
 }
 
 def _pkg_config(ctx, flags, packages):

@@ -72,17 +72,23 @@ absl::Status ParseTypes(std::string_view flag, const std::vector<std::string>& t
   return absl::OkStatus();
 }
 
-// A file whose own name has a "=" is taken as that file.
+// From PATH or KEY=PATH. A file whose own name has a "=" is taken as that file.
+KeyedModel SplitKey(const std::string& typed) {
+  const size_t equals = typed.find('=');
+  std::error_code ignored;
+  const bool has_key = equals != std::string::npos && equals > 0 &&
+                       !std::filesystem::exists(typed, ignored) && typed.find('/') > equals;
+  return has_key ? KeyedModel{typed.substr(0, equals), typed.substr(equals + 1)}
+                 : KeyedModel{"", typed};
+}
+
 absl::Status ParseCalibration(const std::vector<std::string>& flags, QuantizeOptions& options) {
   for (const std::string& flag : flags) {
-    const size_t equals = flag.find('=');
-    std::error_code ignored;
-    const bool has_key = equals != std::string::npos && !std::filesystem::exists(flag, ignored) &&
-                         flag.find('/') > equals;
-    std::string& path =
-        has_key ? options.signature_calibration[flag.substr(0, equals)] : options.calibration;
+    const auto [key, given] = SplitKey(flag);
+    const bool has_key = !key.empty();
+    std::string& path = has_key ? options.signature_calibration[key] : options.calibration;
     if (!path.empty()) return Wrong("--calibration names two files for the same signature");
-    path = has_key ? flag.substr(equals + 1) : flag;
+    path = given;
     if (has_key && path.empty()) return Wrong("--calibration ", Quote(flag), " names no file");
   }
   return absl::OkStatus();
@@ -138,6 +144,7 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   absl::Status status = Choose("--quantize", flags.quantize,
                                {{"float16", kFloat16},
                                 {"dynamic", kDynamic},
+                                {"int4", kInt4},
                                 {"int8", kInt8},
                                 {"int16x8", kInt16x8},
                                 {"auto", kAuto}},
@@ -169,10 +176,12 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   return options;
 }
 
-int ConvertCommand(const std::string& model, const std::string& output, const ModelFlags& flags) {
+int ConvertCommand(const std::vector<std::string>& models, const std::string& output,
+                   const ModelFlags& flags) {
   const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
   if (!options.ok()) return Fail(options.status());
-  const absl::StatusOr<ConvertSummary> summary = Convert(model, output, *options);
+  const absl::StatusOr<ConvertSummary> summary =
+      ConvertModels(List<std::string>::From(models).Map(SplitKey), output, *options);
   if (!summary.ok()) return Fail(summary.status());
   const int64_t transposes = summary->ops.contains("TRANSPOSE") ? summary->ops.at("TRANSPOSE") : 0;
   std::ostream& console = ConsoleBeside({output, options->c_array});

@@ -24,7 +24,9 @@ struct ModelFlags {
   std::string quantize, max_error, io_type, target, runtime;
 };
 
-int ConvertCommand(const std::string& model, const std::string& output, const ModelFlags& flags);
+// Each model is a path, or KEY=PATH.
+int ConvertCommand(const std::vector<std::string>& models, const std::string& output,
+                   const ModelFlags& flags);
 int OptCommand(const std::string& model, const List<std::string>& passes, const ModelFlags& flags);
 int RunCommand(const std::string& model, const std::string& samples, const std::string& output,
                const ModelFlags& flags);

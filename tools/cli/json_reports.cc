@@ -65,6 +65,16 @@ Json FileJson(const std::optional<tflite::FileSummary>& file) {
           {"metadata", Array(file->metadata, entry)}};
 }
 
+Json BundleJson(const std::optional<bundle::Summary>& bundle) {
+  if (!bundle) return nullptr;
+  return {{"bytes", bundle->bytes},
+          {"tokenizer", TextOrNull(bundle->tokenizer)},
+          {"start_token", TextOrNull(bundle->start_token)},
+          {"stop_tokens", Array(bundle->stop_tokens, Name)},
+          {"has_chat_template", bundle->has_chat_template},
+          {"context", bundle->context}};
+}
+
 Json OutlineJson(const std::optional<ModelOutline>& outline) {
   if (!outline) return nullptr;
   const auto tensor = [](const ModelOutline::Tensor& each) {
@@ -112,6 +122,7 @@ std::string ToJson(const std::string& model, const Inspection& inspection) {
   return Document({{"model", Name(model)},
                    {"source", OutlineJson(inspection.source)},
                    {"file", FileJson(inspection.file)},
+                   {"bundle", BundleJson(inspection.bundle)},
                    {"refusal", TextOrNull(inspection.refusal)},
                    {"transposes", Array(inspection.transposes, TransposeJson)}});
 }

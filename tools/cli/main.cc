@@ -29,6 +29,10 @@ void AddImportFlags(CLI::App& command, ModelFlags& flags) {
   command.add_option("--signature", options.import.signature, "Only this signature")
       ->option_text("KEY");
   AddList(command, "--tags", options.import.tags, "A,B", "The SavedModel's tags (default: serve)");
+  command
+      .add_option("--context", options.import.context,
+                  "How many tokens a language model's chat holds (default: 1024)")
+      ->option_text("N");
 }
 
 void AddModelFlags(CLI::App& command, ModelFlags& flags) {
@@ -62,10 +66,15 @@ void AddConvertFlags(CLI::App& command, ModelFlags& flags) {
   command.add_flag("--channels-last", flags.options.channels_last,
                    "Make channels-first image inputs and outputs channels-last");
   QuantizeOptions& options = flags.options.quantize;
-  command.add_option("--quantize", flags.quantize, "float16, dynamic, int8, int16x8 or auto")
+  command.add_option("--quantize", flags.quantize, "float16, dynamic, int8, int16x8, int4 or auto")
       ->option_text("MODE");
   command
-      .add_option("--calibration", flags.calibration, "Typical inputs, for all or one signature")
+      .add_option("--block-size", options.block_size,
+                  "How many int4 weights share a scale (default: 32)")
+      ->option_text("N");
+  command
+      .add_option("--calibration", flags.calibration,
+                  "Typical inputs, for all or one signature; for a language model, a text")
       ->option_text("[KEY=]SAMPLES.npz")
       ->allow_extra_args(false);
   AddText(command, "--max-error", flags.max_error, "PERCENT",
@@ -106,7 +115,7 @@ ForeignValues GivenTfliteConvertFlags(const CLI::App& command) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Converts TensorFlow, ONNX and JAX models to .tflite.", "liteconv");
+  CLI::App app("Converts TensorFlow, ONNX, JAX and Hugging Face models to .tflite.", "liteconv");
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", Cat("liteconv ", kVersion));
   app.footer(
@@ -115,6 +124,7 @@ int Main(int argc, char** argv) {
       "  liteconv inspect frozen.pb\n"
       "  liteconv check model.tflite --max-size 4MB");
   std::string model;
+  std::vector<std::string> models;
   std::string output;
   std::string format;
   std::string samples;
@@ -126,8 +136,11 @@ int Main(int argc, char** argv) {
   ForeignValues foreign;
 
   CLI::App& convert = *app.add_subcommand("convert", "Write a model as a .tflite file");
-  convert.add_option("MODEL", model, "A model file, or a SavedModel's folder");
-  AddText(convert, "-o,--output", output, "OUT.tflite", "The file to write");
+  convert.add_option(
+      "MODEL", models,
+      "A model's file or folder; several, each perhaps as KEY=PATH, become signatures");
+  AddText(convert, "-o,--output", output, "OUT.tflite",
+          "The file to write; a .litertlm file holds a language model's tokenizer too");
   convert.add_flag("--verify", flags.options.verify,
                    "Check the file's values against the source's");
   AddText(convert, "--c-array", flags.options.c_array, "OUT.h",
@@ -138,7 +151,9 @@ int Main(int argc, char** argv) {
       "The flags of tflite_convert, such as --output_file, work too.\n\n"
       "Examples:\n"
       "  liteconv convert saved_model/ -o model.tflite\n"
-      "  liteconv convert frozen.pb -o model.tflite --inputs image --shape image=1,224,224,3");
+      "  liteconv convert frozen.pb -o model.tflite --inputs image --shape image=1,224,224,3\n"
+      "  liteconv convert SmolLM2-135M-Instruct/ -o chat.litertlm --quantize int4\n"
+      "  liteconv convert encode=a.onnx decode=b.onnx -o both.tflite");
 
   CLI::App& check = *app.add_subcommand("check", "Convert, verify and apply budgets, for CI");
   AddCheckFlags(check, check_flags);
@@ -188,10 +203,11 @@ int Main(int argc, char** argv) {
   // `head`.
   if (convert || run || check) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   if (convert) {
-    absl::Status status = TranslateFlags(foreign, model, output, flags);
-    if (model.empty()) status.Update(Wrong("MODEL is required; see --help"));
+    if (models.empty()) models.emplace_back();
+    absl::Status status = TranslateFlags(foreign, models[0], output, flags);
+    if (models[0].empty()) status.Update(Wrong("MODEL is required; see --help"));
     if (output.empty()) status.Update(Wrong("--output is required; see --help"));
-    return status.ok() ? ConvertCommand(model, output, flags) : Fail(status);
+    return status.ok() ? ConvertCommand(models, output, flags) : Fail(status);
   }
   if (check) return CheckCommand(check_flags, flags);
   if (inspect) return InspectCommand(model, as_json, svg, flags);

@@ -16,6 +16,10 @@ std::string FlagOf(Option option) {
   switch (option) {
     case kAllowEmpty:
       return "--allow-empty";
+    case kBlockSize:
+      return "--block-size";
+    case kContext:
+      return "--context";
     case kCArray:
       return "--c-array";
     case kCalibration:

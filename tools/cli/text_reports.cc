@@ -41,6 +41,15 @@ std::string DescribeFile(const tflite::FileSummary& file) {
   return text;
 }
 
+std::string DescribeBundle(const bundle::Summary& bundle) {
+  const auto or_none = [](const std::string& text) { return text.empty() ? "none" : text; };
+  return Row("bundle", Size(bundle.bytes)) + Row("  tokenizer", or_none(bundle.tokenizer)) +
+         Row("  start token", or_none(bundle.start_token)) +
+         Row("  stop tokens", or_none(Join(bundle.stop_tokens, ", "))) +
+         Row("  template", bundle.has_chat_template ? "Jinja" : "none") +
+         Row("  context", bundle.context > 0 ? Count(bundle.context, "token") : "not stated");
+}
+
 std::string DescribeOutline(const ModelOutline& outline) {
   constexpr int64_t kMostListed = 200;
   std::string text;
@@ -134,6 +143,7 @@ std::string ToText(const std::string& model, const Inspection& inspection) {
   const bool has_source_ops = inspection.source && !inspection.source->ops.empty();
   return Cat(Printable(model), inspection.source ? ", as converted\n" : "\n",
              has_source_ops ? Row("source ops", Counts(inspection.source->ops)) : "",
+             inspection.bundle ? DescribeBundle(*inspection.bundle) : "",
              DescribeFile(*inspection.file), DescribeTransposes(inspection),
              refusal.empty() ? "" : Cat("It cannot be converted again: ", refusal, '\n'));
 }

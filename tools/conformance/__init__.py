@@ -6,6 +6,7 @@ tensorflow/ onnx/ jax/   one source format each; cases.py builds its small model
 across_formats/          ops, types and file handling that several formats share
 rewrites/                what the optimizer makes of a graph
 quantization/            post-training quantization, and models that are quantized already
+language/                Hugging Face folders, tokenizers and bundles
 runtimes/                targets, runtime versions, and the limits and speed of kernels
 tflite/                  writing and reading the file itself
 commands/                the command line

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "absl/strings/str_split.h"
 #include "converter/convert.h"
 #include "converter/guard.h"
 #include "converter/inspect/inspect.h"
@@ -58,6 +59,8 @@ ConvertOptions OptionsFor(std::string_view input) {
       return {.quantize = {.mode = QuantizeMode::kDynamic}};
     case 5:
       return {.quantize = {.mode = QuantizeMode::kFloat16}};
+    case 6:
+      return {.quantize = {.mode = QuantizeMode::kInt4}};
     default:
       return {};
   }
@@ -84,6 +87,29 @@ void ConvertTensorFlow(std::string_view input) {
 void InspectAndConvertTflite(std::string_view input) {
   RequireSuccessOrRefusal(Inspect(Save("model", input), {}).status());
   ConvertModel(input);
+}
+
+// The input is the folder's files, each as a marker, a digit that picks its name, and its content.
+void ConvertFolder(std::string_view input) {
+  constexpr std::array kNames = {"config.json",
+                                 "model.safetensors",
+                                 "tokenizer.json",
+                                 "tokenizer_config.json",
+                                 "generation_config.json",
+                                 "model.safetensors.index.json",
+                                 "chat_template.jinja",
+                                 "text.txt"};
+  const std::string folder = ScratchFile("folder");
+  std::filesystem::remove_all(folder);
+  for (const absl::string_view file : absl::StrSplit(absl::string_view(input.data(), input.size()),
+                                                     "\n--file ", absl::SkipEmpty())) {
+    Save(Cat("folder/", kNames.at(static_cast<uint8_t>(file[0]) % kNames.size())),
+         {file.data() + 1, file.size() - 1});
+  }
+  RequireSuccessOrRefusal(
+      Convert(folder, ScratchFile("model.litertlm"), OptionsFor(input)).status());
+  RequireSuccessOrRefusal(
+      RunModel(folder, folder + "/text.txt", ScratchFile("logits.npz"), {}).status());
 }
 
 // Mends the checksums of a table of one data block, or no mutation would get past them.
@@ -127,7 +153,7 @@ void ReadSamples(std::string_view input) {
   }));
 }
 
-constexpr std::array<Reader, 8> kReaders = {{
+constexpr std::array<Reader, 10> kReaders = {{
     {"tensorflow", true, ConvertTensorFlow},
     {"onnx", true, ConvertModel},
     {"hlo", true, ConvertModel},
@@ -135,6 +161,8 @@ constexpr std::array<Reader, 8> kReaders = {{
     {"checkpoint", false, ReadCheckpoint},
     {"numpy", false, ReadSamples},
     {"tflite", false, InspectAndConvertTflite},
+    {"bundle", false, InspectAndConvertTflite},
+    {"folder", false, ConvertFolder},
     {"text", false, ConvertModel},
 }};
 

@@ -28,6 +28,17 @@ READERS = {
 }
 # The tags of fields 1000 and 1001, in which the fuzzer looks for a SavedModel's checkpoint.
 CHECKPOINT = {b"\xc2\x3e": "variables.index", b"\xca\x3e": "variables.data-00000-of-00001"}
+# In the order in which the fuzzer numbers them.
+FOLDER_FILES = [
+    "config.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "generation_config.json",
+    "model.safetensors.index.json",
+    "chat_template.jinja",
+    "text.txt",
+]
 DTYPES = ["bool", "i1", "u2", "i4", "i8", "u8", "f2", "f4", "f8"]
 
 Seeds = Iterator[tuple[str, bytes]]
@@ -53,6 +64,31 @@ def models(folder: Path) -> Seeds:
         # Text is slow to parse, so only some graphs come in that form too.
         if path.suffix == ".pb" and number % 8 == 0 and path.read_bytes().startswith(b"\n"):
             yield from as_text(path.read_bytes())
+
+
+def folders(root: Path) -> Seeds:
+    for config in sorted(root.rglob("config.json")):
+        paths = [config.with_name(name) for name in FOLDER_FILES]
+        files = [b"%d" % i + path.read_bytes() for i, path in enumerate(paths) if path.is_file()]
+        yield "folder", b"\n--file ".join(files)
+
+
+def bundles(root: Path) -> Seeds:
+    """Without the padding between their sections, for which the fuzzer's inputs are too short."""
+    page = 1 << 14
+    for path in sorted(root.rglob("*.litertlm")):
+        if path.stat().st_size > 8 * page:
+            continue
+        content = path.read_bytes()
+        header, *sections = (content[i : i + page] for i in range(0, 3 * page, page))
+        packed, fields = bytearray(header[:1024]), np.frombuffer(header[:1024], "<u8").copy()
+        for number, section in enumerate([*sections, content[3 * page :]], 1):
+            ours = (fields >= number * page) & (fields <= number * page + len(section))
+            ours &= (fields < (number + 1) * page) | (number == 3)
+            fields[ours] -= np.uint64(number * page - len(packed))
+            packed += section.rstrip(b"\0") + bytes(256)
+            packed += bytes(-len(packed) % 16)
+        yield "bundle", fields.tobytes() + packed[1024:]
 
 
 def as_text(graph: bytes) -> Seeds:
@@ -101,7 +137,8 @@ def arrays() -> Seeds:
 
 def main() -> None:
     folder, corpora = map(Path, sys.argv[1:])
-    for reader, content in [*models(folder), *text_forms(), *checkpoints(), *arrays()]:
+    found = [*models(folder), *folders(folder), *bundles(folder)]
+    for reader, content in [*found, *text_forms(), *checkpoints(), *arrays()]:
         if len(content) <= MOST_BYTES:
             (corpora / reader).mkdir(parents=True, exist_ok=True)
             (corpora / reader / hashlib.sha1(content).hexdigest()).write_bytes(content)

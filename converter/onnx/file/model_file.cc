@@ -1,6 +1,7 @@
 #include "converter/onnx/file/model_file.h"
 
 #include "absl/strings/numbers.h"
+#include "ir/constants/nibbles.h"
 #include "ir/constants/string_table.h"
 #include "ir/types/axes.h"
 
@@ -44,15 +45,23 @@ const proto::FunctionProto* ModelFile::Callee(const proto::NodeProto& node) cons
 }
 
 Tensor ModelFile::Read(const TensorProto& tensor) {
-  const DType dtype = ToDType(tensor.data_type());
   const Ints sizes = Ints::From(tensor.dims());
+  const auto elements = [&](DType dtype, int64_t count) {
+    if (tensor.data_location() == TensorProto::EXTERNAL) {
+      return ReadExternal(tensor, count * ByteWidth(dtype));
+    }
+    const Bytes raw = file_.Locate(tensor.raw_data());
+    return raw.size() > 0 ? raw : ReadListed(tensor, dtype);
+  };
+  if (tensor.data_type() == TensorProto::INT4 || tensor.data_type() == TensorProto::UINT4) {
+    return UnpackedNibbles(
+        elements(DType::kU8, (ElementCount(sizes) + 1) / 2), sizes,
+        tensor.data_type() == TensorProto::INT4 ? NibbleCode::kSigned : NibbleCode::kUnsigned);
+  }
+  const DType dtype = ToDType(tensor.data_type());
   if (dtype == DType::kString)
     return StringTensor(sizes, List<std::string_view>::From(tensor.string_data()));
-  if (tensor.data_location() == TensorProto::EXTERNAL) {
-    return {dtype, sizes, ReadExternal(tensor, ElementCount(sizes) * ByteWidth(dtype))};
-  }
-  const Bytes raw = file_.Locate(tensor.raw_data());
-  return {dtype, sizes, raw.size() > 0 ? raw : ReadListed(tensor, dtype)};
+  return {dtype, sizes, elements(dtype, ElementCount(sizes))};
 }
 
 Bytes ModelFile::ReadExternal(const TensorProto& tensor, int64_t size) {

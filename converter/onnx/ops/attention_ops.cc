@@ -1,8 +1,8 @@
-// Attention and rotary embeddings. Heads are laid out as [batch, heads, length, size].
+// Attention and rotary embeddings.
 #include <cmath>
 
+#include "converter/onnx/ops/heads.h"
 #include "converter/onnx/ops/op_table.h"
-#include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
@@ -12,23 +12,10 @@
 namespace liteconv::onnx {
 namespace {
 
-// To [batch, length, heads, size].
-Value SplitHeads(Value x, int64_t heads) {
-  Require(x.rank() == 3 && heads > 0, "it takes rank 4, or rank 3 and a number of heads");
-  return ReshapeInferring(x, {x.dim(0), x.dim(1), heads, -1});
-}
-
 Value HeadsOf(Operation& op, int64_t operand, std::string_view count) {
   const int64_t heads = op.Int(count, 0);
   const Value x = op[operand];
   return x.rank() == 4 ? x : Transpose(SplitHeads(x, heads), {0, 2, 1, 3});
-}
-
-// Query heads that share a key head become more rows of one product.
-Value GroupedProduct(Value lhs, Value rhs, bool transpose_rhs) {
-  const Value rows = ReshapeInferring(lhs, {lhs.dim(0), rhs.dim(1), -1, lhs.dim(3)});
-  const Value product = MatMul(rows, rhs, false, transpose_rhs);
-  return Reshape(product, lhs.shape().With(3, product.dim(3)));
 }
 
 // Which keys each query may see, and what is added to their scores. Either may be absent.
@@ -109,9 +96,7 @@ Values Attention(Operation& op) {
   const DType precision = op.ElementType("softmax_precision", capped.dtype());
   const Value weights = Cast(Softmax(Cast(logits, precision), 3), capped.dtype());
   Value y = unless_blind(GroupedProduct(weights, value, false));
-  if (op[0].rank() == 3) {
-    y = Reshape(Transpose(y, {0, 2, 1, 3}), {y.dim(0), y.dim(2), y.dim(1) * y.dim(3)});
-  }
+  if (op[0].rank() == 3) y = JoinHeads(y);
   const int64_t shown = op.Int("qk_matmul_output_mode", 0);
   return {y, key, value, Values{product, capped, masked, unless_blind(weights)}[shown]};
 }
@@ -127,17 +112,7 @@ Value RotaryEmbedding(Operation& op) {
     if (op.Optional(3)) cache = Gather(cache, op[3], 0);
     return Unsqueeze(SliceAxis(cache, -1, 0, half), {is_split ? 1 : 2});
   };
-  const Value cos = table(op[1]);
-  const Value sin = table(op[2]);
-  const bool is_interleaved = op.Flag("interleaved");
-  const int64_t stride = is_interleaved ? 2 : 1;
-  const Value real = SliceAxis(x, 3, 0, half, stride);
-  const Value imaginary = SliceAxis(x, 3, is_interleaved ? 1 : half, half, stride);
-  const Values parts = {real * cos - imaginary * sin, real * sin + imaginary * cos};
-  Value y =
-      is_interleaved ? Reshape(Stack(parts, -1), x.shape().With(3, rotated)) : Concat(parts, 3);
-  if (rotated != x.dim(3)) y = Concat({y, SliceAxis(x, 3, rotated, x.dim(3) - rotated)}, 3);
-  return Reshape(y, op[0].shape());
+  return Reshape(Rotated(x, table(op[1]), table(op[2]), op.Flag("interleaved")), op[0].shape());
 }
 
 }  // namespace

@@ -6,8 +6,8 @@ const TranslationTable<OpRow>& OpTable() {
   static const TranslationTable<OpRow> table(
       ValueOps() + MathOps() + ReductionOps() + ShapeOps() + SliceOps() + IndexingOps() +
       WindowOps() + ResizeOps() + NormalizationOps() + AttentionOps() + QuantizationOps() +
-      ControlFlowOps() + LoopOps() + SequenceOps() + RecurrentOps() + ScatterOps() + VisionOps() +
-      SignalOps() + BitOps());
+      BlockOps() + FusedOps() + FusedAttentionOps() + ControlFlowOps() + LoopOps() + SequenceOps() +
+      RecurrentOps() + ScatterOps() + VisionOps() + SignalOps() + BitOps());
   return table;
 }
 

@@ -34,6 +34,11 @@ struct Body {
   const schema::onnx::GraphProto* source = nullptr;
 };
 
+// Whether the value is a constant of type INT4 or UINT4.
+inline bool HoldsNibbles(Value value) {
+  return value && value.constant() != nullptr && value.constant()->is_known_to_hold_nibbles();
+}
+
 // What a translation needs of the graph or function that its node is in.
 class Surroundings {
  public:

@@ -1,6 +1,7 @@
 // Quantizing and dequantizing, and the ops on quantized operands. Each of those is its float op
 // between the two, from which the passes make an integer kernel.
 #include "converter/onnx/ops/op_table.h"
+#include "ir/constants/nibbles.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -44,8 +45,11 @@ Value Real(const Operation& op, int64_t index, int64_t axis = 0, int64_t block_s
 // `y` quantized by the scale at `index` and the zero point after it.
 Value Quantized(const Operation& op, Value y, int64_t index, DType dtype, int64_t axis = 0,
                 int64_t block_size = 0) {
+  const Levels nibbles = dtype == DType::kI8 ? Levels{kLowestNibble, kHighestNibble}
+                                             : Levels{0, kHighestNibble - kLowestNibble};
   return Quantize(y, Spread(Cast(op[index], DType::kF32), y, axis, block_size),
-                  Spread(op.Optional(index + 1), y, axis, block_size), dtype, LevelsOf(dtype));
+                  Spread(op.Optional(index + 1), y, axis, block_size), dtype,
+                  HoldsNibbles(op.Optional(index + 1)) ? nibbles : LevelsOf(dtype));
 }
 
 // Zero stands for an attribute that is not set.
@@ -68,8 +72,8 @@ Value DequantizeLinear(Operation& op) {
               TypeOr(op, "output_dtype", op[1].dtype()));
 }
 
-Values DynamicQuantizeLinear(Operation& op) {
-  const Value x = op[0];
+// The integers, their scale and their zero point.
+Values DynamicallyQuantized(Value x) {
   const Levels levels = LevelsOf(DType::kU8);
   const auto highest = static_cast<double>(levels.highest);
   const Value zero = Scalar(x, 0);
@@ -131,6 +135,21 @@ Value QGemm(Operation& op) {
   return op.Optional(7) ? Quantized(op, y, 7, op[0].dtype()) : y;
 }
 
+// In the order of arithmetic of the standard ops that it stands for.
+Value MatMulIntegerToFloat(Operation& op) {
+  const Value bias = op.Optional(6);
+  const Value scale = op[2] * op[3];
+  op.SetOperands({op[0], op[1], op.Optional(4), op.Optional(5)});
+  const Value y = Cast(MatMulInteger(op), scale.dtype()) * scale;
+  return bias ? y + bias : y;
+}
+
+Value DynamicQuantizeMatMul(Operation& op) {
+  const Values x = DynamicallyQuantized(op[0]);
+  op.SetOperands({x[0], op[1], x[1], op[2], x[2], op.Optional(3), op.Optional(4)});
+  return MatMulIntegerToFloat(op);
+}
+
 // Each of `count` operands has a scale and a zero point after it, and the result's come last.
 Translation QLinear(std::string_view name, int64_t count = 1) {
   return [=](Operation& op) {
@@ -159,12 +178,12 @@ Value QLinearSoftmax(Operation& op) {
 }  // namespace
 
 List<OpRow> QuantizationOps() {
-  constexpr std::string_view kIntegers = "integers of 8 bits or more";
+  constexpr std::string_view kIntegers = "integers of 4 bits or more; those of 4 as constants";
   constexpr std::string_view kInFloat = "computed in float32, so exact up to 2^24";
   return {
       {"QuantizeLinear", QuantizeLinear, kIntegers},
       {"DequantizeLinear", DequantizeLinear, kIntegers},
-      {"DynamicQuantizeLinear", DynamicQuantizeLinear},
+      {"DynamicQuantizeLinear", [](Operation& op) { return DynamicallyQuantized(op[0]); }},
       {"QLinearConv", QLinearConv},
       {"QLinearMatMul", QLinearMatMul},
       {"ConvInteger", ConvInteger, kInFloat},
@@ -172,6 +191,8 @@ List<OpRow> QuantizationOps() {
 
       {"com.microsoft.QuantizeLinear", QuantizeLinear, kIntegers},
       {"com.microsoft.DequantizeLinear", DequantizeLinear, kIntegers},
+      {"com.microsoft.DynamicQuantizeMatMul", DynamicQuantizeMatMul},
+      {"com.microsoft.MatMulIntegerToFloat", MatMulIntegerToFloat, kInFloat},
       {"com.microsoft.QGemm", QGemm},
       {"com.microsoft.QLinearAdd", QLinear("Add", 2)},
       {"com.microsoft.QLinearMul", QLinear("Mul", 2)},

@@ -22,7 +22,7 @@ SourceKernels SourceKernelsOf(const ModelFile& file) {
       const fb::TensorType weights = tensors[Numbers(op->inputs())[1]]->type();
       const fb::TensorType result = tensors[Numbers(op->outputs())[0]]->type();
       kinds.int16 |= result == INT16;
-      kinds.hybrid |= result == FLOAT32 && weights == INT8;
+      kinds.hybrid |= result == FLOAT32 && (weights == INT8 || weights == INT4);
     }
   }
   kinds.int16 |= computed == std::set{INT16};

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "converter/tflite/string_buffer.h"
+#include "ir/constants/nibbles.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
@@ -47,13 +48,16 @@ DType ElementType(const fb::Tensor& tensor) {
   const auto require = [&](bool holds, std::string_view kind) {
     if (!holds) Refuse(Describe(tensor), ' ', kind, ", which is not supported");
   };
-  const std::optional<DType> dtype = FromTensorType(tensor.type());
+  const bool is_nibble_weight = tensor.type() == fb::TensorType::INT4 && tensor.buffer() != 0 &&
+                                (IsQuantized(tensor) || BlocksOf(tensor) != nullptr);
+  const std::optional<DType> dtype = is_nibble_weight ? DType::kI8 : FromTensorType(tensor.type());
   require(dtype.has_value(), "has the type " + TypeName(tensor.type()));
 
   require(tensor.sparsity() == nullptr, "is sparse");
   require(tensor.external_buffer() == 0, "has its data in another file");
-  require(tensor.quantization() == nullptr || tensor.quantization()->details_type() == 0,
-          "is quantized by blocks or by a custom scheme");
+  require(tensor.quantization() == nullptr || BlocksOf(tensor) != nullptr ||
+              tensor.quantization()->details_type() == fb::QuantizationDetails::NONE,
+          "is quantized by a custom scheme");
   return dtype.value_or(DType::kF32);
 }
 
@@ -65,6 +69,9 @@ void TensorValues::Define(int64_t index, Value value) {
     const bool is_rounded = IsQuantized(declared) && value.dtype() == DType::kF32;
     Require(is_rounded || value.dtype() == dtype, "it is declared as ", dtype, " but computed as ",
             value.dtype());
+    Require(value.constant() != nullptr || declared.type() != fb::TensorType::INT4,
+            "only a constant can have 4 bits");
+    if (const auto* blocks = BlocksOf(declared)) return {value, RealOfBlocks(value, *blocks)};
     if (!IsQuantized(declared)) return {value, value};
     const auto [scale, zero_point] = ParametersOf(declared, value);
     if (is_rounded) {
@@ -79,21 +86,43 @@ void TensorValues::Define(int64_t index, Value value) {
   known_[index] = InContext([&] { return Describe(declared); }, define);
 }
 
+Value TensorValues::RealOfBlocks(Value integers, const fb::BlockwiseQuantization& blocks) {
+  const int64_t size = blocks.block_size();
+  const Ints sizes = RequireConstant(integers, "tensor in blocks").sizes();
+  Require(integers.dtype() == DType::kI8 && sizes.size() == 2 && size > 0 && sizes[1] % size == 0,
+          "blocks of ", size, " do not divide the rows of a matrix ", integers.type());
+  const auto parameter = [&](int64_t index) {
+    return ConstantOf(tensor(index)).Reshaped({sizes[0], sizes[1] / size});
+  };
+  const Tensor scales = parameter(blocks.scales());
+  Require(scales.dtype() == DType::kF16, "its scales are ", scales.dtype(), ", not f16");
+  Require(blocks.zero_points() < 0 || parameter(blocks.zero_points()).Splat() == 0,
+          "its blocks have zero points, which the CPU's kernels ignore");
+  return Dequantize(integers,
+                    Constant(graph_, SpreadOverBlocks(scales.ConvertedTo(DType::kF32), size)), {});
+}
+
+Tensor TensorValues::ConstantOf(const fb::Tensor& declared) const {
+  const DType dtype = ElementType(declared);
+  const Ints sizes = Numbers(declared.shape());
+  const Bytes bytes = file_.Buffer(declared.buffer());
+  const int64_t count = ElementCount(sizes);
+  Require(bytes.size() > 0 || count == 0, "it is no input or constant, and no earlier op ",
+          "computes it");
+  if (dtype == DType::kString) return DecodeStrings(sizes, bytes);
+  if (declared.type() == fb::TensorType::INT4) {
+    return UnpackedNibbles(bytes.Sub(0, (count + 1) / 2), sizes, NibbleCode::kSigned);
+  }
+  return {dtype, sizes, bytes.Sub(0, count * ByteWidth(dtype))};
+}
+
 const TensorValues::Known& TensorValues::Find(int64_t index) {
   if (IsDefined(index)) return known_[index];
   const fb::Tensor& declared = tensor(index);
   Require(!declared.is_variable(), Describe(declared),
           " is a variable, whose state lasts from one call to the next, which is not supported");
-  const DType dtype = ElementType(declared);
-  const auto read = [&] {
-    const Ints sizes = Numbers(declared.shape());
-    const Bytes bytes = file_.Buffer(declared.buffer());
-    const int64_t wanted = ElementCount(sizes) * ByteWidth(dtype);
-    Require(bytes.size() > 0 || wanted == 0, "it is no input or constant, and no earlier op ",
-            "computes it");
-    return Constant(graph_, dtype == DType::kString ? DecodeStrings(sizes, bytes)
-                                                    : Tensor(dtype, sizes, bytes.Sub(0, wanted)));
-  };
+  ElementType(declared);
+  const auto read = [&] { return Constant(graph_, ConstantOf(declared)); };
   Define(index, InContext([&] { return Describe(declared); }, read));
   return known_[index];
 }

@@ -30,6 +30,9 @@ class TensorValues {
   };
 
   const Known& Find(int64_t index);
+  // Of a matrix of integers that has its scales, and perhaps zero points, in other tensors.
+  Value RealOfBlocks(Value integers, const fb::BlockwiseQuantization& blocks);
+  Tensor ConstantOf(const fb::Tensor& declared) const;
 
   const ModelFile& file_;
   List<const fb::Tensor*> tensors_;

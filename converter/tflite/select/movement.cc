@@ -5,6 +5,7 @@
 #include "ir/ops/blocks.h"
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
+#include "ir/ops/stored.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/support.h"
 #include "passes/kernels/table.h"
@@ -105,6 +106,11 @@ std::optional<Kernel> SelectMovement(const Node& node, const Platform& platform)
     const auto mode = node[kSymmetric] ? fb::MirrorPadMode::SYMMETRIC : fb::MirrorPadMode::REFLECT;
     return MakeKernel(Builtin::MIRROR_PAD, {node.operand(0), Paddings(node)}, result,
                       fb::MirrorPadOptionsT{.mode = mode});
+  }
+  if (IsRowLookup(node)) {
+    Require(node.operand(1).rank() == 1 && node.operand(1).dtype() == DType::kI32,
+            "the rows of a quantized table are picked by a vector of i32");
+    return MakeKernel(Builtin::EMBEDDING_LOOKUP, node.operands().Pick({1, 0}), result);
   }
   if (node.Is(ops::kGather)) {
     return MakeKernel(

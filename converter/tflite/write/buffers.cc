@@ -9,6 +9,8 @@
 #include "converter/support/resident_pages.h"
 #include "converter/tflite/string_buffer.h"
 #include "ir/base/limits.h"
+#include "ir/constants/nibbles.h"
+#include "ir/types/quantization.h"
 
 namespace liteconv::tflite {
 namespace {
@@ -26,7 +28,7 @@ constexpr int64_t kBeginningElements = 64;
 List<Tensor> BlocksOf(const Tensor& tensor) {
   constexpr int64_t kMostBytesResident = 96 << 20;
   constexpr int64_t kSweeps = 32;
-  const bool is_swept = !tensor.is_plain() && tensor.byte_size() > kMostBytesResident;
+  const bool is_swept = !tensor.is_sequential() && tensor.byte_size() > kMostBytesResident;
   return tensor.Blocks(is_swept ? tensor.byte_size() / kSweeps : kBlockBytes);
 }
 
@@ -141,6 +143,25 @@ uint32_t Buffers::Add(const Tensor& constant) {
   }
   alike.push_back(added);
   return added + 1;
+}
+
+uint32_t Buffers::AddNibbles(const Tensor& levels) {
+  for (auto [entry, end] = nibbles_.equal_range(levels.ViewHash()); entry != end; ++entry) {
+    if (entry->second.first.IsSameView(levels)) return entry->second.second;
+  }
+  const uint32_t index = Add(PackedNibbles(levels));
+  nibbles_.emplace(levels.ViewHash(), std::pair(levels, index));
+  return index;
+}
+
+uint32_t Buffers::AddBlockScales(const SharedQuantization& quantization) {
+  const auto [entry, is_new] = block_scales_.try_emplace(quantization);
+  const List<float>& scales = quantization->scales;
+  if (is_new) {
+    const Bytes bytes(quantization, scales.data(), scales.size() * ByteWidth(DType::kF32));
+    entry->second = Add(Tensor(DType::kF32, {scales.size()}, bytes).ConvertedTo(DType::kF16));
+  }
+  return entry->second;
 }
 
 std::string Buffers::Beginning(uint32_t index) const {

@@ -9,7 +9,9 @@
 #include "converter/tflite/select/select.h"
 #include "converter/tflite/uses.h"
 #include "converter/tflite/write/buffers.h"
+#include "converter/tflite/write/half_layers.h"
 #include "converter/tflite/write/initial_sizes.h"
+#include "converter/tflite/write/shared_scales.h"
 #include "ir/ops/stored.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/cpu_tail.h"
@@ -30,9 +32,13 @@ T& AddTo(std::vector<std::unique_ptr<T>>& tables) {
   return *tables.emplace_back(std::make_unique<T>());
 }
 
+bool HasBlocks(const Type& type) {
+  return type.is_quantized() && type.quantization->granularity == Granularity::kBlock;
+}
+
 std::unique_ptr<fb::QuantizationParametersT> ParametersOf(const Type& type) {
-  if (!type.is_quantized()) return nullptr;
   RequireWritable(type);
+  if (!type.is_quantized() || HasBlocks(type)) return nullptr;
   const Quantization& quantization = *type.quantization;
   auto parameters = std::make_unique<fb::QuantizationParametersT>();
   parameters->scale.assign(quantization.scales.begin(), quantization.scales.end());
@@ -69,7 +75,11 @@ class TensorTable {
           (value.DefinedBy(ops::kStored) ? value.node().operand(0) : value).constant();
       const bool is_stored = !are_computed && data != nullptr;
       const int32_t index = Add(value, is_stored ? "" : UniqueName(value.node().name()));
-      if (is_stored) subgraph_.tensors.back()->buffer = buffers_.Add(*data);
+      if (is_stored && HasBlocks(value.type())) {
+        StoreInBlocks(*subgraph_.tensors.back(), value.type(), *data);
+      } else if (is_stored) {
+        subgraph_.tensors.back()->buffer = buffers_.Add(*data);
+      }
       return index;
     });
   }
@@ -89,6 +99,22 @@ class TensorTable {
     if (!IsStatic(value.shape())) tensor.shape_signature = sizes(-1);
     name_counts_.try_emplace(name, 1);
     return indices_[value] = Narrow(std::ssize(subgraph_.tensors) - 1);
+  }
+
+  // The scales are a tensor of their own, which no operator reads.
+  void StoreInBlocks(fb::TensorT& tensor, const Type& type, const Tensor& levels) {
+    tensor.type = fb::TensorType::INT4;
+    tensor.buffer = buffers_.AddNibbles(levels);
+    tensor.quantization = std::make_unique<fb::QuantizationParametersT>();
+    tensor.quantization->details.Set(
+        fb::BlockwiseQuantizationT{.scales = Narrow(std::ssize(subgraph_.tensors)),
+                                   .zero_points = -1,
+                                   .block_size = Narrow(type.quantization->block_size)});
+    fb::TensorT& scales = AddTo(subgraph_.tensors);
+    scales.type = fb::TensorType::FLOAT16;
+    scales.shape = type.quantization->ParameterSizes(type.shape).Map(Narrow);
+    scales.has_rank = true;
+    scales.buffer = buffers_.AddBlockScales(type.quantization);
   }
 
   std::string UniqueName(const std::string& name) {
@@ -122,6 +148,16 @@ class ModelWriter {
     while (std::ssize(model_.subgraphs) < planned_.size()) {
       AddSubgraph(Planned(planned_[std::ssize(model_.subgraphs)]));
     }
+    for (int64_t i = 0; platform_.target == Target::kCpu && i < model.graphs.size(); ++i) {
+      if (!HasGrowingCache(*model.graphs[i])) continue;
+      IsolateHalfLayers(model_, i, [&] { return AlwaysTakenBranch(*model_.subgraphs[i]); });
+    }
+    for (const auto& subgraph : model_.subgraphs) {
+      for (const auto& op : subgraph->operators) {
+        ++written_.ops[fb::EnumNameBuiltinOperator(
+            model_.operator_codes[op->opcode_index]->builtin_code)];
+      }
+    }
   }
 
   void AddSignature(const Signature& signature) {
@@ -151,6 +187,7 @@ class ModelWriter {
     for (const MetadataEntry& entry : metadata.entries) AddMetadata(entry);
     model_.version = kFormatVersion;
     model_.description = "liteconv";
+    shared_scales_.Drop(model_);
 
     std::string tables = Serialize(true);
     if (buffers_.Place(std::ssize(tables)).back() >= INT32_MAX) tables = Serialize(false);
@@ -209,7 +246,6 @@ class ModelWriter {
         subgraph.tensors[index]->is_variable = true;
       if (!kernel.subgraphs.empty()) PlanSubgraphs(kernel);
       op.builtin_options = std::move(kernel.options);
-      ++written_.ops[fb::EnumNameBuiltinOperator(kernel.code)];
     }
   }
 
@@ -225,6 +261,17 @@ class ModelWriter {
       kernel.options.Set(
           fb::IfOptionsT{.then_subgraph_index = first, .else_subgraph_index = first + 1});
     }
+  }
+
+  fb::OperatorT AlwaysTakenBranch(fb::SubGraphT& subgraph) {
+    fb::OperatorT branch;
+    branch.opcode_index = OpCodeIndex(Builtin::IF, 1);
+    branch.inputs = {Narrow(std::ssize(subgraph.tensors))};
+    fb::TensorT& condition = AddTo(subgraph.tensors);
+    condition.type = fb::TensorType::BOOL;
+    condition.has_rank = true;
+    condition.buffer = buffers_.Add(Tensor::Filled(DType::kBool, {}, 1));
+    return branch;
   }
 
   void AddMetadata(const MetadataEntry& entry) {
@@ -264,6 +311,7 @@ class ModelWriter {
     fb::FinishModelBuffer(builder, fb::Model::Pack(builder, &model_));
 
     uint8_t* const start = builder.GetBufferPointer();
+    shared_scales_.Link(start);
     const Ints offsets = buffers_.Place(builder.GetSize());
     for (int64_t i = 0; i < buffers_.count(); ++i) {
       const void* buffer = fb::GetModel(start)->buffers()->Get(i + 1);
@@ -283,6 +331,7 @@ class ModelWriter {
   Platform platform_;
   fb::ModelT model_;
   Buffers buffers_;
+  SharedScales shared_scales_;
   absl::flat_hash_map<std::pair<Builtin, int>, uint32_t> op_codes_;
   List<Planned> planned_;
   Release release_;
@@ -293,11 +342,16 @@ class ModelWriter {
 
 void RequireWritable(const Type& type) {
   if (!type.is_quantized()) return;
-  Require(BitWidth(type.quantization->storage) >= 8, Code::kNoKernel, "a tensor of type ", type,
-          " cannot be written, since 4-bit tensors are not supported in .tflite output");
-  Require(type.quantization->granularity != Granularity::kBlock, Code::kNoKernel,
-          "a tensor of type ", type,
-          " cannot be written, since scales per block are not supported in .tflite output");
+  const Quantization& quantization = *type.quantization;
+  if (!HasBlocks(type)) {
+    return Require(BitWidth(quantization.storage) >= 8, Code::kNoKernel, "a tensor of type ", type,
+                   " cannot be written, since 4-bit tensors need a scale for each block");
+  }
+  Require(quantization.storage == StorageType::kI4 && type.rank() == 2 && quantization.axis == 1 &&
+              quantization.block_size % kBlockUnit == 0 && quantization.zero_points.AllAre(0),
+          Code::kNoKernel, "a tensor of type ", type,
+          " cannot be written, since blocks have to be multiples of 32 of i4, along the rows of a "
+          "matrix");
 }
 
 Written Write(Model& model, const Platform& platform, Output& output) {

@@ -19,7 +19,8 @@ struct Written {
   List<Diagnostic> notes;
 };
 
-// Refuses the quantized types that the writer has no encoding for: 4 bits, and scales per block.
+// Refuses the quantized types that no kernel reads. Four bits and blocks only go together, as
+// signed integers along the rows of a matrix.
 void RequireWritable(const Type& type);
 
 // Adds to the graphs the constants that kernels take as operands. Refuses, before it writes

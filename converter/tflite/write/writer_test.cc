@@ -61,7 +61,7 @@ TEST(Writer, RefusesTypesThatItCannotEncode) {
     };
   };
   EXPECT_THAT(write_weights("<i4,scale=1>"), RefusesWith("4-bit tensors"));
-  EXPECT_THAT(write_weights("<i8,axis=1,block=2,scale=[1,2]>"), RefusesWith("scales per block"));
+  EXPECT_THAT(write_weights("<i8,axis=1,block=2,scale=[1,2]>"), RefusesWith("multiples of 32"));
 }
 
 }  // namespace

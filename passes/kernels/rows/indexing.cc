@@ -43,6 +43,16 @@ Rows Indexing() {
           .micro = {.resolver = "AddDynamicUpdateSlice", .types = {kF32, kI32, kI8}},
       },
       {
+          // Kernel selection takes it for a gather that dequantizes the rows which it picks.
+          .name = "EMBEDDING_LOOKUP",
+          .hybrid = {.version = 3, .per_channel_version = 4},
+          .releases = {{1, 13}, {1, 14}, {1, 14}, {2, 18}},
+          .old_faults = {{&when::kBlockWeights, kBlockRelease}},
+          // It crashes while it loads such a table, except inside LiteRT-LM.
+          .gpu = {.types = {kF32, kI32}, .gaps = {{&when::kBlockWeights, kMiscomputes}}},
+          .micro = {.resolver = "AddEmbeddingLookup"},
+      },
+      {
           .name = "GATHER",
           .ops = {&ops::kGather},
           .types = {kI32, kF32, kI64, {kBool, 3}, {kI8, 2}, kU8, {kI16, 4}, kString},

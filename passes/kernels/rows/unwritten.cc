@@ -22,7 +22,6 @@ Rows Unwritten() {
       {.name = "ASSIGN_VARIABLE", .micro = {.resolver = "AddAssignVariable"}},
       {.name = "BROADCAST_ARGS", .micro = {.resolver = "AddBroadcastArgs"}},
       {.name = "CALL_ONCE", .micro = {.resolver = "AddCallOnce"}},
-      {.name = "EMBEDDING_LOOKUP", .micro = {.resolver = "AddEmbeddingLookup"}},
       {.name = "EXPAND_DIMS", .gpu = {.gaps = {kMissing}}, .micro = {.resolver = "AddExpandDims"}},
       {.name = "FILL",
        .releases = {{1, 13}, {2, 3}, {2, 5}, {2, 12}},

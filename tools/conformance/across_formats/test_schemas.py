@@ -62,7 +62,10 @@ def assert_same_proto(ours, theirs, seen):
                 assert_same_proto(getattr(field, aspect), getattr(other, aspect), seen)
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in SCHEMAS.glob("*.proto")))
+# No package has the bundle's schema. language/test_chat.py has the runtime read each field.
+@pytest.mark.parametrize(
+    "name", sorted({path.name for path in SCHEMAS.glob("*.proto")} - {"litertlm.proto"})
+)
 def test_proto(name, tmp_path):
     ours = top_level_types(compile_proto(name, tmp_path))
     theirs = upstream_types(UPSTREAM_PROTOS[name])

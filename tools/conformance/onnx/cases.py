@@ -1,6 +1,7 @@
 """Builds small ONNX models, and holds their conversions against ONNX Runtime."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -122,3 +123,20 @@ class Net:
                 for name, wanted in run_onnx_runtime(folder / "model.onnx", inputs).items():
                     assert_matches(actual[name], wanted, OP_TOLERANCE, f"{name} with {changes}")
         return converted
+
+
+class InDomain:
+    """Adds the nodes of another domain to a net."""
+
+    def __init__(self, net: Net, domain: str) -> None:
+        net.model.opset_import.append(helper.make_opsetid(domain, 1))
+        self.net, self.domain = net, domain
+
+    def __getattr__(self, op: str) -> Any:
+        return partial(getattr(self.net, op), domain=self.domain)
+
+
+def contrib_net() -> tuple[Net, InDomain]:
+    """A net, and the way to add ONNX Runtime's own ops to it."""
+    net = Net()
+    return net, InDomain(net, "com.microsoft")

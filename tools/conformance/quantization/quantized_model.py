@@ -90,3 +90,8 @@ def assert_within_steps(
             assert (actual[name].dtype, actual[name].shape) == (wanted.dtype, wanted.shape)
             error = np.abs(actual[name].astype(np.float64) - wanted).max() / step
             assert error < steps + 0.01, f"{name} is {error:.1f} steps off (xnnpack={xnnpack})"
+
+
+def stored_types(model: Converted) -> set[str]:
+    """Of the weights of all layers."""
+    return {layer.inputs[1].dtype for layer in layers(model)}

@@ -212,7 +212,7 @@ def test_weight_beyond_float16_is_not_made_infinite(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--quantize", "int4"], "int16x8"),
+        (["--quantize", "int2"], "int16x8"),
         (["--quantize", "int8"], "--calibration"),
         (["--quantize", "float16", "--io-type", "int8"], "--io-type"),
         (["--io-type", "int8"], "--io-type"),

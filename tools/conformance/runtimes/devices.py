@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +19,7 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.compiled_model import CompiledModel, GpuOptions, HardwareAccelerator, Options
 from tflite_micro.python.tflite_micro import runtime as micro
 
-from conformance.harness import Array, Converted
+from conformance.harness import Array, Arrays, Converted
 
 # The software Vulkan device of Debian's chromium-common. It always computes in float32.
 SWIFTSHADER = "/usr/lib/chromium/vk_swiftshader_icd.json"
@@ -42,12 +42,17 @@ class DoesNotRunError(RuntimeError):
 
 
 def _run_compiled(path: Path, inputs: Sequence[Array], options: Options) -> list[Array]:
-    model = CompiledModel.from_file(str(path), options=options)
-    sources, results = model.create_input_buffers(0), model.create_output_buffers(0)
+    return _run_subgraph(CompiledModel.from_file(str(path), options=options), path, 0, inputs)
+
+
+def _run_subgraph(
+    model: CompiledModel, path: Path, index: int, inputs: Sequence[Array]
+) -> list[Array]:
+    sources, results = model.create_input_buffers(index), model.create_output_buffers(index)
     for source, value in zip(sources, inputs, strict=True):
         source.write(np.ascontiguousarray(value))
-    model.run_by_index(0, sources, results)
-    graph = schema.Model.GetRootAs(path.read_bytes()).Subgraphs(0)
+    model.run_by_index(index, sources, results)
+    graph = schema.Model.GetRootAs(path.read_bytes()).Subgraphs(index)
     outputs = []
     for i, result in enumerate(results):
         tensor = graph.Tensors(graph.Outputs(i))
@@ -57,18 +62,32 @@ def _run_compiled(path: Path, inputs: Sequence[Array], options: Options) -> list
     return outputs
 
 
-def _run_on_gpu(
-    path: Path, inputs: Sequence[Array], *, with_cpu: bool = False, in_float32: bool = True
-) -> list[Array]:
+def _gpu_options(*, with_cpu: bool = False, in_float32: bool = True) -> Options:
     """Without the CPU among the accelerators, an op that the GPU lacks is an error."""
     os.environ.setdefault("VK_ICD_FILENAMES", SWIFTSHADER)
     accelerators = HardwareAccelerator.GPU
     if with_cpu:
         accelerators |= HardwareAccelerator.CPU
     precision = GpuOptions(enforce_f32=in_float32)
-    return _run_compiled(
-        path, inputs, Options(hardware_accelerators=accelerators, gpu_options=precision)
+    return Options(hardware_accelerators=accelerators, gpu_options=precision)
+
+
+def _run_on_gpu(path: Path, inputs: Sequence[Array], **choices: bool) -> list[Array]:
+    return _run_compiled(path, inputs, _gpu_options(**choices))
+
+
+@lru_cache(maxsize=1)
+def _loaded_on_gpu(path: Path) -> CompiledModel:
+    return CompiledModel.from_file(str(path), options=_gpu_options())
+
+
+def _run_signature_on_gpu(path: Path, key: str, inputs: Arrays) -> dict[str, Array]:
+    model = _loaded_on_gpu(path)
+    sources, results = Converted(path).interface(key)
+    outputs = _run_subgraph(
+        model, path, model.get_signature_index(key), [inputs[name] for name in sources]
     )
+    return dict(zip(results, outputs, strict=True))
 
 
 def _run_in_interpreter(path: Path, inputs: Sequence[Array], *, xnnpack: bool) -> list[Array]:
@@ -137,6 +156,11 @@ def _run(runtime: str, path: Path, inputs: Sequence[Array]) -> list[Array]:
 def run_on(runtime: str, path: Path, inputs: Sequence[Array]) -> list[Array]:
     """The outputs of the first subgraph, in order."""
     return in_worker(_run, runtime, path, inputs)
+
+
+def run_signature_on_gpu(path: Path, key: str, inputs: Arrays) -> dict[str, Array]:
+    """The file stays loaded for the next call."""
+    return in_worker(_run_signature_on_gpu, path, key, inputs)
 
 
 def run_in_arena(arena_bytes: int, path: Path, inputs: Sequence[Array]) -> list[Array]:

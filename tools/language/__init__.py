@@ -1,0 +1,1 @@
+"""Converts language models beside other tools, and holds them against their frameworks."""
