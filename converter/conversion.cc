@@ -5,12 +5,17 @@
 #include "converter/cpu_tail.h"
 #include "converter/formats.h"
 #include "converter/interface_types.h"
+#include "converter/noise_notes.h"
 #include "converter/quantize/quantize.h"
+#include "converter/source/import_notes.h"
 #include "converter/source/input_shapes.h"
 #include "converter/source/shape_advice.h"
+#include "converter/state_notes.h"
 #include "converter/support/progress.h"
+#include "converter/tflite/write/tensor_table.h"
 #include "converter/tflite/write/writer.h"
 #include "ir/builders/complex.h"
+#include "ir/state.h"
 #include "ir/text_form/printer.h"
 #include "passes/divisions.h"
 #include "passes/dynamic_products.h"
@@ -23,11 +28,11 @@ namespace liteconv {
 namespace {
 
 void ScaleInputs(Graph& graph, const List<InputScale>& scales, DType dtype) {
-  Require(scales.size() == graph.inputs().size(), Code::kOptionMismatch, "there are ",
-          scales.size(), " means and deviations for ", graph.inputs().size(),
-          " inputs; give one for each");
+  const List<Node*> inputs = DataPorts(graph.inputs());
+  Require(scales.size() == inputs.size(), Code::kOptionMismatch, "there are ", scales.size(),
+          " means and deviations for ", inputs.size(), " inputs; give one for each");
   for (int64_t i = 0; i < scales.size(); ++i) {
-    const Value input = graph.inputs()[i]->result();
+    const Value input = inputs[i]->result();
     Require(input.dtype() == DType::kF32, Code::kOptionMismatch, "input ",
             Quote(input.node().name()), " is ", input.dtype(),
             ", so it takes no mean or deviation");
@@ -76,6 +81,8 @@ Conversion::Conversion(const List<KeyedSource>& sources, const ConvertOptions& o
   passes_.after_pass = std::bind_front(PrintIfWanted, std::cref(options));
   explanation_.Watch(passes_);
   RequireFreeSizes(model_, options.import.allow_empty);
+  if (options.state) model_.has_explicit_state = options.state == StateForm::kExplicit;
+  notes_ = TakeImportNotes() + NotesOnNoise(model_) + NotesOnState(model_);
   // Micro has no half-precision weights, and quantization starts from plain ones.
   const bool keep_halves = options.platform.target != Target::kMicro && !passes_.will_quantize;
   const bool has_text_form =
@@ -84,13 +91,15 @@ Conversion::Conversion(const List<KeyedSource>& sources, const ConvertOptions& o
   for (const auto& graph : model_.graphs) {
     if (has_text_form) UnfoldQuantizedTypes(*graph);
     RequireNoComplex(*graph);
+    VerifyVariables(*graph);
     for (const DType dtype : ComputeInFloat32(*graph, keep_halves)) replaced.insert(dtype);
     GuardIntegerDivisions(*graph);
     if (options.input_scales.empty()) continue;
     ScaleInputs(*graph, options.input_scales, options.quantize.io_type.value_or(DType::kI8));
   }
   ChangeInterfaceTypes(model_, options);
-  if (options.platform.cpu_tail) AdvisingShapes(model_, [&] { notes_ = SplitOffCpuTails(model_); });
+  if (options.platform.cpu_tail)
+    AdvisingShapes(model_, [&] { notes_ += SplitOffCpuTails(model_); });
   if (replaced.empty()) return;
   notes_.push_back(
       Diagnostic::Of({Code::kComputedInFloat32, "the source's ", Join(replaced, " and "),
@@ -165,6 +174,10 @@ ConvertSummary Conversion::Write(Output& output) {
   for (const Type& type : widened_) tflite::RequireWritable(type);
   // Calibration runs the model, whose activations owe nothing to the size of its file.
   if (!options_.quantize.CalibrationFiles().empty()) meter_.reset();
+  Require(options_.platform.target != Target::kGpu || model_.has_explicit_state ||
+              model_.variables().empty(),
+          Code::kPlatformLimit, Setting{Option::kTarget, "gpu"}, " keeps no variables",
+          Advice(Setting{Option::kState, "explicit"}, " hands the state to the app"));
   ConvertSummary summary;
   AdvisingShapes(model_, [&] {
     const std::optional<Proxy> proxy = OptimizedProxy();

@@ -47,6 +47,9 @@ std::unique_ptr<Graph> Part(const std::string& name, const Graph& whole, const I
   const Values results = Inline(*part, whole, arguments, wanted);
   for (int64_t i = 0; i < wanted.size(); ++i)
     part->AddOutput(whole.outputs()[wanted[i]]->name(), results[i]);
+  for (const Node* port : part->inputs() + part->outputs()) {
+    if (const Variable* variable = whole.FindVariable(port->name())) part->SetVariable(*variable);
+  }
   return part;
 }
 

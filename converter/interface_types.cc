@@ -2,6 +2,7 @@
 
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
+#include "ir/state.h"
 
 namespace liteconv {
 namespace {
@@ -42,18 +43,32 @@ void ChangeOutput(Node& output, DType dtype) {
   output.graph().SetOperand(output, 0, Cast(output.operand(0), dtype));
 }
 
+// A variable has one type wherever it is read or replaced.
+void ChangeVariable(Model& model, const std::string& name, DType dtype) {
+  for (const auto& graph : model.graphs) {
+    const Variable* variable = graph->FindVariable(name);
+    if (variable == nullptr) continue;
+    graph->SetVariable({name, variable->initial.ConvertedTo(dtype)});
+    for (Node* port : graph->inputs() + graph->outputs()) {
+      if (port->name() == name) (port->Is(ops::kInput) ? ChangeInput : ChangeOutput)(*port, dtype);
+    }
+  }
+}
+
 }  // namespace
 
 void ChangeInterfaceTypes(Model& model, const ConvertOptions& options) {
   List<Node*> inputs;
   List<Node*> outputs;
   for (const auto& graph : model.graphs) {
-    inputs = inputs + graph->inputs();
-    outputs = outputs + graph->outputs();
+    inputs += model.has_explicit_state ? graph->inputs() : DataPorts(graph->inputs());
+    outputs += DataPorts(graph->outputs());
   }
   for (const InterfaceType& wanted : options.input_types) {
-    for (Node* input : Chosen(inputs, wanted, Option::kInputTypes))
-      ChangeInput(*input, wanted.dtype);
+    for (Node* input : Chosen(inputs, wanted, Option::kInputTypes)) {
+      IsState(*input) ? ChangeVariable(model, input->name(), wanted.dtype)
+                      : ChangeInput(*input, wanted.dtype);
+    }
   }
   for (const InterfaceType& wanted : options.output_types) {
     for (Node* output : Chosen(outputs, wanted, Option::kOutputTypes))

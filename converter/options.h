@@ -31,6 +31,9 @@ struct InterfaceType {
 template <>
 inline constexpr bool kIsOptionItem<InterfaceType> = true;
 
+// Where a model's variables live: inside the file, or with the app as inputs and outputs.
+enum class StateForm { kVariables, kExplicit };
+
 struct ConvertOptions {
   ImportOptions import;
   QuantizeOptions quantize;
@@ -52,6 +55,8 @@ struct ConvertOptions {
   // These narrow integers, such as int64 token ids to int32.
   List<InterfaceType> input_types;
   List<InterfaceType> output_types;
+  // By default inside the file, unless the source is a .tflite file that has them explicit.
+  std::optional<StateForm> state;
 };
 
 struct ConvertSummary {

@@ -46,6 +46,12 @@ class Addressees {
 
 void Append(Model& all, const std::string& key, Model part) {
   part.MergeEqualGraphs();
+  for (const Variable& variable : part.variables()) {
+    Require(all.graphs.All([&](const auto& graph) { return !graph->FindVariable(variable.name); }),
+            Code::kOptionMismatch, "its variable ", Quote(variable.name),
+            " has the name of another model's", Advice("rename one of them"));
+  }
+  all.has_explicit_state |= part.has_explicit_state;
   for (std::unique_ptr<Graph>& graph : part.graphs) {
     graph->set_name(part.graphs.size() == 1 ? key : Cat(key, '_', graph->name()));
     all.AddSignature(std::move(graph));

@@ -34,7 +34,7 @@ Values Fold(const Node& node) {
   if (node.result_count() == 1 && node.shape().Contains(0) && IsStatic(node.shape())) {
     return {Constant(node.graph(), Tensor(node.type().dtype, Sizes(node.shape()), {}))};
   }
-  if (node.Is(ops::kDequantize)) return {};
+  if (node.Is(ops::kDequantize) || node.op().Has(kRandom)) return {};
   if (const Value weight = FoldQuantizedConstant(node)) return {weight};
   if (Values constants = FoldConstants(node); !constants.empty()) return constants;
   const Value dims = FoldDims(node);

@@ -29,6 +29,7 @@ class Graph::Cloner {
     }
     clone->inputs_ = graph.inputs_.Map(twin);
     clone->outputs_ = graph.outputs_.Map(twin);
+    clone->variables_ = graph.variables_;
     clone->input_names_ = graph.input_names_;
     clone->output_names_ = graph.output_names_;
     for (const auto& [symbol, node] : graph.sizes_) clone->sizes_[symbol] = twin(node);

@@ -73,6 +73,17 @@ Graph::Graph(std::string name, Graph& outer)
           "branches and loops nest deeper than the limit of ", limits::kNesting);
 }
 
+void Graph::SetVariable(Variable variable) {
+  variables_ =
+      variables_.Filter([&](const Variable& other) { return other.name != variable.name; });
+  variables_.push_back(std::move(variable));
+}
+
+const Variable* Graph::FindVariable(const std::string& name) const {
+  const auto found = std::ranges::find(variables_, name, &Variable::name);
+  return found == variables_.end() ? nullptr : &*found;
+}
+
 List<Node*> Graph::sizes() const {
   List<Node*> nodes;
   for (const auto& [symbol, node] : sizes_) nodes.push_back(node);

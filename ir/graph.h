@@ -109,6 +109,14 @@ std::string Describe(const Node& node);
 // The same as the start of a diagnostic, which then knows its source node.
 Diagnostic At(const Node& node);
 
+// State that lasts from one call of a model to the next. A graph reads it through the input of this
+// name and replaces it through the output of this name, and may lack either. So a graph stays a
+// pure function, and no rule has an order of reads and writes to keep.
+struct Variable {
+  std::string name;
+  Tensor initial;
+};
+
 class Graph {
  public:
   explicit Graph(std::string name) : name_(std::move(name)) {}
@@ -127,6 +135,12 @@ class Graph {
   void set_name(std::string name) { name_ = std::move(name); }
   const List<Node*>& inputs() const { return inputs_; }
   const List<Node*>& outputs() const { return outputs_; }
+
+  const List<Variable>& variables() const { return variables_; }
+  // Takes the place of a variable of the same name.
+  void SetVariable(Variable variable);
+  // Null unless an input or output of this name is a variable's.
+  const Variable* FindVariable(const std::string& name) const;
 
   // The `size` nodes. Like outputs, they are always in use.
   List<Node*> sizes() const;
@@ -186,6 +200,7 @@ class Graph {
   List<Node*> inputs_;
   List<Node*> outputs_;
   std::set<std::string> input_names_, output_names_;
+  List<Variable> variables_;
   // By the symbol's text.
   std::map<std::string, Node*> sizes_;
   std::shared_ptr<int64_t> sizes_named_ = std::make_shared<int64_t>(0);

@@ -13,6 +13,16 @@ List<std::string> Model::keys() const {
   return signatures.Map([](const Signature& signature) { return signature.key; });
 }
 
+List<Variable> Model::variables() const {
+  List<Variable> all;
+  std::set<std::string> names;
+  for (const auto& graph : graphs) {
+    all += graph->variables().Filter(
+        [&](const Variable& each) { return names.insert(each.name).second; });
+  }
+  return all;
+}
+
 void Model::MergeEqualGraphs() {
   List<std::unique_ptr<Graph>> distinct;
   Ints new_positions;
@@ -28,7 +38,7 @@ void Model::MergeEqualGraphs() {
 
 Model Model::Clone() const {
   return {graphs.Map([](const std::unique_ptr<Graph>& graph) { return graph->Clone(); }),
-          signatures, metadata, source_kernels};
+          signatures, metadata, source_kernels, has_explicit_state};
 }
 
 }  // namespace liteconv

@@ -1,5 +1,4 @@
 // A whole model. Importers return one, each stage takes one, and the writer needs nothing else.
-// Whatever signatures share belongs here rather than in a graph, as variables and tables would.
 #pragma once
 
 #include <memory>
@@ -43,11 +42,15 @@ struct Model {
   List<Signature> signatures;
   Metadata metadata;
   SourceKernels source_kernels;
+  // Whether the file hands its variables to the app as inputs and outputs, or keeps them inside.
+  bool has_explicit_state = false;
 
   // Adds a graph, and a signature that has the graph's name as its key.
   Graph& AddSignature(std::unique_ptr<Graph> graph);
   Graph& GraphOf(const Signature& signature) const { return *graphs[signature.graph]; }
   List<std::string> keys() const;
+  // Those of all graphs. Graphs share the variables that have one name.
+  List<Variable> variables() const;
 
   // Makes signatures with equivalent graphs share one, as when Keras exports a function under two
   // keys.

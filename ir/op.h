@@ -52,6 +52,8 @@ enum Trait : unsigned {
   // Its results' sizes may depend on its operands' values, so its `types` declare them. It never
   // folds, and its element types are never widened.
   kSizedByValues = 1U << 7U,
+  // It yields other numbers each time that it runs, so it is never folded, merged or repeated.
+  kRandom = 1U << 8U,
 };
 
 inline constexpr int kVariadic = -1;

@@ -157,6 +157,7 @@ class Driver {
 
   // For merging common subexpressions: a node that was visited and computes the same.
   const Node* FindTwin(Node& node) {
+    if (node.op().Has(kRandom)) return nullptr;
     const auto is_twin = [&](const Node* other) {
       return other != &node && other->Is(node.op()) && other->operands() == node.operands() &&
              other->attrs() == node.attrs();

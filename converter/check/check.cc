@@ -22,7 +22,7 @@ bool ShapesConversion(const ConvertOptions& options) {
          !options.disabled_rules.empty() || !options.explained_rules.empty() ||
          options.quantize.mode != QuantizeMode::kNone || options.quantize.io_type ||
          !options.quantize.keep_float.empty() || !options.input_types.empty() ||
-         !options.output_types.empty() || import.context;
+         !options.output_types.empty() || import.context || options.state;
 }
 
 // A file does not say whether it was quantized after training, so assume that it was.
@@ -117,11 +117,12 @@ class ModelCheck {
   std::string Expect() {
     const tflite::SignatureSummary& signature =
         runner_->Signature(options_.convert.import.signature);
+    const Graph* graph = runner_->GraphOf(signature);
     Reference reference =
         InContext([&] { return options_.expect; },
-                  [&] { return ReadReference(files_.Read(options_.expect), signature); });
-    const QuantizeMode mode = imported_ ? options_.convert.quantize.mode
-                                        : LikelyMode(runner_->GraphOf(signature), *report_.file);
+                  [&] { return ReadReference(files_.Read(options_.expect), signature, graph); });
+    const QuantizeMode mode =
+        imported_ ? options_.convert.quantize.mode : LikelyMode(graph, *report_.file);
     const bool is_lossy = mode != QuantizeMode::kNone && !options_.tolerance;
     reference.tolerances.assign(reference.output_names.size(), ToleranceOf(mode));
     reference.fixed_fraction = options_.tolerance;

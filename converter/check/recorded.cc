@@ -3,6 +3,8 @@
 #include "converter/numpy/samples.h"
 #include "converter/support/parallel.h"
 #include "ir/execute/executor.h"
+#include "ir/ops/noise.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -51,7 +53,7 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
   const auto read = [&] {
     const List<NamedTensor> arrays = ReadArrays(files.Read(samples));
     Graph ports("");
-    for (const Node* input : graph.inputs()) {
+    for (const Node* input : DataPorts(graph.inputs())) {
       const Tensor* array = ArrayFor(arrays, input->name());
       ports.AddInput(input->name(), FittedTo(array, input->type()));
       is_stacked = is_stacked || (array != nullptr && array->rank() > input->type().rank());
@@ -61,11 +63,21 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
   const Runs inputs = InContext([&] { return Setting{Option::kSamples, samples}; }, read);
   Runs runs(inputs.size());
   Executor executor;
-  ParallelFor(runs.size(), [&](int64_t i) { runs[i] = executor.Run(graph, inputs[i]); });
+  State state(graph);
+  const auto run = [&](int64_t i) {
+    const FreshNoise noise(i);
+    runs[i] = executor.Run(graph, state.InputsWith(inputs[i]));
+    state.Advance(runs[i]);
+  };
+  if (graph.variables().empty()) {
+    ParallelFor(runs.size(), run);
+  } else {
+    for (int64_t i = 0; i < runs.size(); ++i) run(i);
+  }
   files.Write(
-      destination, ToNpz(Range(graph.outputs().size()).Map([&](int64_t k) {
+      destination, ToNpz(DataPositions(graph.outputs()).Map([&](int64_t k) {
         const std::string& name = graph.outputs()[k]->name();
-        const List<Tensor> column = runs.Map([k](const List<Tensor>& run) { return run[k]; });
+        const List<Tensor> column = runs.Map([k](const List<Tensor>& each) { return each[k]; });
         return NamedTensor{name, is_stacked || runs.size() > 1 ? Stack(column, name) : column[0]};
       })));
   return runs.size();
@@ -78,7 +90,12 @@ void RunOnTokens(const Graph& scorer, const Tensor& tokens, Files& files,
               ToNpz({{"tokens", batch}, {"logits", Executor().Run(scorer, {batch})[0]}}));
 }
 
-Reference ReadReference(const Bytes& file, const tflite::SignatureSummary& signature) {
+Reference ReadReference(const Bytes& file, tflite::SignatureSummary signature, const Graph* graph) {
+  for (auto* ports : {&signature.inputs, &signature.outputs}) {
+    *ports = ports->Filter([&](const tflite::TensorSummary& port) {
+      return graph == nullptr || graph->FindVariable(port.name) == nullptr;
+    });
+  }
   const List<NamedTensor> arrays = ReadArrays(file);
   Graph ports("");
   Graph results("");

@@ -13,7 +13,8 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
 
 // The inputs and outputs of a signature, without tolerances. Floats stay floats where the model has
 // quantized integers.
-Reference ReadReference(const Bytes& file, const tflite::SignatureSummary& signature);
+// The variables of `graph`, which may be null, need no arrays.
+Reference ReadReference(const Bytes& file, tflite::SignatureSummary signature, const Graph* graph);
 
 // Writes the tokens and a language model's logits for them as an .npz file.
 void RunOnTokens(const Graph& scorer, const Tensor& tokens, Files& files,

@@ -6,6 +6,7 @@
 #include "converter/support/parallel.h"
 #include "ir/evaluate/evaluator.h"
 #include "ir/ops/movement.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -31,13 +32,16 @@ Dims ShapeToSeed(const Node& input, Trial trial) {
 // The second run has no negative value, for the sake of logarithms and roots.
 Runs SeededInputs(const Graph& graph, Trial trial) {
   constexpr int64_t kMostElements = int64_t{1} << 26;
+  // A fault in the state only shows in later calls.
+  constexpr int64_t kRunsWithState = 8;
+  const List<Node*> inputs = DataPorts(graph.inputs());
   Dims batches;
-  for (const Node* input : graph.inputs()) {
+  for (const Node* input : inputs) {
     if (!input->shape().empty()) batches.push_back(input->shape()[0]);
   }
-  Runs runs(2);
+  Runs runs(graph.variables().empty() ? 2 : kRunsWithState);
   uint64_t seed = 1;
-  for (const Node* input : graph.inputs()) {
+  for (const Node* input : inputs) {
     const Ints sizes = ShapeToSeed(*input, trial).Map([&](Dim dim) {
       return dim
           .Substitute(
@@ -46,9 +50,9 @@ Runs SeededInputs(const Graph& graph, Trial trial) {
     });
     Require(ElementCount(sizes) <= kMostElements, "input ", Quote(input->name()), " is too large");
     const DType dtype = input->type().dtype;
-    runs[0].push_back(RandomTensor(dtype, sizes, seed++));
-    const List<double> values = RandomTensor(dtype, sizes, seed++).values<double>();
-    runs[1].push_back(Tensor::Of(dtype, sizes, values.Map([](double x) { return std::abs(x); })));
+    for (List<Tensor>& run : runs) run.push_back(RandomTensor(dtype, sizes, seed++));
+    const List<double> values = runs[1].back().values<double>();
+    runs[1].back() = Tensor::Of(dtype, sizes, values.Map([](double x) { return std::abs(x); }));
   }
   return runs;
 }
@@ -90,6 +94,14 @@ List<std::string> NamesOf(const List<Node*>& nodes) {
 }
 
 Runs EvaluateAll(const Graph& graph, const Runs& inputs) {
+  if (!graph.variables().empty()) {
+    State state(graph);
+    return inputs.Map([&](const List<Tensor>& data) {
+      const List<Tensor> all = Evaluate(graph, state.InputsWith(data));
+      state.Advance(all);
+      return all.Pick(DataPositions(graph.outputs()));
+    });
+  }
   Runs outputs(inputs.size());
   ParallelFor(inputs.size(), [&](int64_t i) { outputs[i] = Evaluate(graph, inputs[i]); });
   return outputs;
@@ -99,9 +111,9 @@ Reference RecordReference(const Graph& graph, const Runs& inputs) {
   if (inputs.empty()) return RecordOnSeededInputs(graph);
   return {inputs,
           EvaluateAll(graph, inputs),
-          NamesOf(graph.inputs()),
-          NamesOf(graph.outputs()),
-          TolerancesOf(graph),
+          NamesOf(DataPorts(graph.inputs())),
+          NamesOf(DataPorts(graph.outputs())),
+          TolerancesOf(graph).Pick(DataPositions(graph.outputs())),
           std::nullopt,
           true};
 }

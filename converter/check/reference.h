@@ -10,7 +10,7 @@
 
 namespace liteconv {
 
-// For each run, one tensor per input or output.
+// For each run, one tensor per data input or data output.
 using Runs = List<List<Tensor>>;
 
 struct Reference {
@@ -28,6 +28,7 @@ struct Reference {
 };
 
 List<std::string> NamesOf(const List<Node*>& nodes);
+// The runs follow each other, and have no tensors for variables.
 Runs EvaluateAll(const Graph& graph, const Runs& inputs);
 
 // What `graph` computes from `inputs`, or from seeded inputs if there are none.

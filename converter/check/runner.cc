@@ -8,6 +8,9 @@
 #include "converter/conversion.h"
 #include "converter/tflite/read/reader.h"
 #include "ir/base/allowance.h"
+#include "ir/evaluate/evaluator.h"
+#include "ir/ops/noise.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -43,6 +46,17 @@ Tensor ToReal(const Tensor& stored, const Port& port) {
   return Tensor::Of(DType::kF32, stored.sizes(), stored.values<double>().Map([&](double level) {
     return *port.scale * (level - static_cast<double>(port.zero_point));
   }));
+}
+
+// Gives each run the state that the evaluator has after those before it.
+void FeedState(const Graph& graph, const Runs& data, Reference& reference) {
+  State state(graph);
+  reference.input_names = NamesOf(graph.inputs());
+  reference.inputs = data.Map([&](const List<Tensor>& run) {
+    List<Tensor> inputs = state.InputsWith(run);
+    state.Advance(Evaluate(graph, inputs));
+    return inputs;
+  });
 }
 
 }  // namespace
@@ -92,15 +106,19 @@ Difference TfliteRunner::Run(const tflite::SignatureSummary& signature, Referenc
   Runs actual;
   List<Tolerance> own(outputs.size());
   if (const Graph* graph = GraphOf(signature)) {
-    const Ints order = PositionsIn(NamesOf(graph->outputs()), reference.output_names);
-    own = TolerancesOf(*graph).Pick(order);
+    const Ints order = PositionsIn(NamesOf(DataPorts(graph->outputs())), reference.output_names);
+    own = TolerancesOf(*graph).Pick(DataPositions(graph->outputs())).Pick(order);
     // How the runtime rounds the inputs of hybrid kernels is not in the graph.
     for (Tolerance& each : own) {
       if (model_.source_kernels.hybrid) each = each.Or(ToleranceOf(QuantizeMode::kDynamic));
     }
-    const Runs fed =
-        Picked(reference.inputs, PositionsIn(reference.input_names, NamesOf(graph->inputs())));
+    const Runs fed = Picked(
+        reference.inputs, PositionsIn(reference.input_names, NamesOf(DataPorts(graph->inputs()))));
     if (litert_library_.empty()) actual = Picked(EvaluateAll(*graph, fed), order);
+    Require(litert_library_.empty() || RandomNodesOf(*graph).empty(), Code::kOptionMismatch,
+            "the runtime's random numbers cannot be held equal",
+            Advice("leave out ", Option::kLiteRtLibrary));
+    if (!litert_library_.empty() && model_.has_explicit_state) FeedState(*graph, fed, reference);
   }
   if (!litert_library_.empty())
     actual = RunOnLiteRt(litert_library_, file_, signature.key, reference);

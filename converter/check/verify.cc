@@ -4,6 +4,8 @@
 #include "converter/check/language_model.h"
 #include "converter/conversion.h"
 #include "converter/numpy/samples.h"
+#include "ir/ops/noise.h"
+#include "ir/state.h"
 #include "passes/kernels/cpu_tail.h"
 #include "passes/pipeline.h"
 
@@ -13,9 +15,11 @@ namespace {
 // A calibrated model is only meant for inputs like its samples.
 Runs CalibrationInputs(const Graph& graph, Files& files, const std::string& path) {
   constexpr int64_t kMostRuns = 4;
+  constexpr int64_t kMostRunsWithState = 16;
   if (path.empty() || IsCpuTail(graph.name())) return {};
-  const Runs runs = ToSamples(ReadArrays(files.Read(path)), graph.inputs(), true);
-  return runs.Sub(0, std::min(runs.size(), kMostRuns));
+  const Runs runs = ToSamples(ReadArrays(files.Read(path)), DataPorts(graph.inputs()), true);
+  return runs.Sub(
+      0, std::min(runs.size(), graph.variables().empty() ? kMostRuns : kMostRunsWithState));
 }
 
 // Says how well the file agrees with the reference, or refuses and names what changed the values.
@@ -55,13 +59,17 @@ std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const Convert
       Cat(exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples");
   std::string agreement =
       Cat("on ", is_language_model ? "the start of a chat" : inputs,
+          graph.variables().empty() ? "" : " in sequence",
+          RandomNodesOf(graph).empty() ? "" : ", with the noise held equal",
           is_lossy ? ", at the looser level of post-training quantization: " : ": ",
           RequireAgreement(graph, exact, written, options));
   // A model that rounds its activations is only meant for values in their ranges.
   const auto rounds = [](const Tolerance& each) {
     return each.step > 0 || each.fraction != Tolerance().fraction;
   };
-  if (is_lossy || is_language_model || exact.tolerances.Any(rounds)) return agreement;
+  if (is_lossy || is_language_model || !graph.variables().empty() || exact.tolerances.Any(rounds)) {
+    return agreement;
+  }
   int64_t judged = 0;
   for (const HardRun& run : RecordHardRuns(graph, exact.inputs[0])) {
     const auto agrees = [&] {

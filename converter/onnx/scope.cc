@@ -12,9 +12,6 @@ std::string_view AdviceOn(const proto::NodeProto& node) {
   if (node.domain() == "com.microsoft") {
     return "convert the model as it was before ONNX Runtime optimized it";
   }
-  if (node.op_type().starts_with("Random") || node.op_type() == "Bernoulli") {
-    return "if this is dropout, call model.eval() before exporting";
-  }
   return "";
 }
 

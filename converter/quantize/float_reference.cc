@@ -5,6 +5,7 @@
 
 #include "ir/ops/elementwise.h"
 #include "ir/ops/reduction.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/integer_forms.h"
 
@@ -143,6 +144,7 @@ FloatReference::FloatReference(const Graph& graph, Answers answers, bool is_held
   for (int64_t k = 0; k < graph.outputs().size(); ++k) {
     const Value output = graph.outputs()[k]->operand(0);
     names_.push_back(graph.outputs()[k]->name());
+    if (!IsState(*graph.outputs()[k])) reported_.push_back(k);
     const List<Tensor> runs = Column(answers_, k);
     const List<OutputPart> parts = scores_tokens ? List<OutputPart>(1) : PartsOf(runs);
     classifies_.push_back(parts.size() == 1 && Classifies(output) ? 1 : 0);
@@ -167,6 +169,7 @@ QuantizationError FloatReference::ErrorOf(const Answers& actual) const {
     error.relative_rms = figure;
     error.part = part.channels.Label();
   }
+  errors = errors.Pick(reported_);
   std::ranges::stable_sort(errors, std::greater(), &OutputError::relative_rms);
   return {errors, answers_.size(), is_held_out_};
 }

@@ -58,6 +58,8 @@ class FloatReference {
   bool is_held_out_;
   bool scores_tokens_;
   List<std::string> names_;
+  // The outputs that are no variables. An error in the state shows in them.
+  Ints reported_;
   List<char> classifies_;
   List<Part> parts_;
 };

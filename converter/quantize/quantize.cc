@@ -12,6 +12,7 @@
 #include "ir/ops/contraction.h"
 #include "ir/ops/quantization.h"
 #include "ir/ops/stored.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/cpu_tail.h"
 #include "passes/pipeline.h"
@@ -63,10 +64,10 @@ std::string CalibrationOf(const Model& model, const Graph& graph, const Quantize
 Samples ReadSamples(const Graph& graph, const std::string& path, Files& files) {
   if (path.empty()) return {};
   const Setting subject{Option::kCalibration, path};
-  const List<List<Tensor>> inputs =
-      InContext([&] { return Message(subject); },
-                [&] { return ToSamples(ReadArrays(files.Read(path)), graph.inputs(), true); });
-  return Range(inputs.size()).Map([&](int64_t i) { return Sample{i, inputs[i]}; });
+  const List<List<Tensor>> inputs = InContext(
+      [&] { return Message(subject); },
+      [&] { return ToSamples(ReadArrays(files.Read(path)), DataPorts(graph.inputs()), true); });
+  return InSequence(graph, inputs);
 }
 
 Samples ReadPassages(const Proxy& proxy, const std::string& path, Files& files) {

@@ -5,7 +5,9 @@
 
 #include "converter/support/parallel.h"
 #include "converter/support/progress.h"
+#include "ir/ops/noise.h"
 #include "ir/ops/quantization.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/integer_forms.h"
 #include "passes/quantize/apply.h"
@@ -21,6 +23,7 @@ auto OnSample(const Sample& sample, const Work& work) {
     return Message(Option::kCalibration, " sample ", sample.number, ", read as ",
                    Join(sample.inputs.Map(std::mem_fn(&Tensor::type)), ", "));
   };
+  const FreshNoise noise(sample.number);
   return InContext(describe, work);
 }
 
@@ -36,6 +39,17 @@ void AddHybridLayers(const Graph& source, const GraphPlan& plan, const Graph& qu
 }
 
 }  // namespace
+
+Samples InSequence(const Graph& graph, const List<List<Tensor>>& data) {
+  State state(graph);
+  Executor executor;
+  return Range(data.size()).Map([&](int64_t i) {
+    Sample sample{i, state.InputsWith(data[i])};
+    if (graph.variables().empty()) return sample;
+    state.Advance(OnSample(sample, [&] { return executor.Run(graph, sample.inputs); }));
+    return sample;
+  });
+}
 
 std::shared_ptr<const Trial> Workbench::NewTrial(const Graph& graph, const Samples& samples,
                                                  bool (*calibrates)(int64_t position)) {
@@ -118,9 +132,33 @@ Quantized Workbench::Quantize(const Candidate& candidate) {
 
 Candidate Workbench::Measured(Candidate candidate) {
   const Quantized quantized = Quantize(candidate);
+  const Graph& graph = *quantized.graph;
   candidate.error = candidate.trial->reference.ErrorOf(
-      AnswersOf(*quantized.graph, candidate.trial->held_out, quantized.is_hybrid()));
+      graph.variables().empty()
+          ? AnswersOf(graph, candidate.trial->held_out, quantized.is_hybrid())
+          : AnswersInSequence(graph, *candidate.trial, quantized.is_hybrid()));
   return candidate;
+}
+
+// The graph runs all samples on its own state, since the errors in that add up from call to call.
+Answers Workbench::AnswersInSequence(const Graph& graph, const Trial& trial,
+                                     const IsHybrid& is_hybrid) {
+  std::map<int64_t, Sample> in_order;
+  for (const Sample& sample : trial.calibration + trial.held_out) in_order[sample.number] = sample;
+  State state(graph);
+  Answers answers;
+  for (auto& entry : in_order) {
+    Sample& sample = entry.second;
+    sample.inputs = state.InputsWith(sample.inputs.Pick(DataPositions(graph.inputs())));
+    const List<Tensor> outputs =
+        OnSample(sample, [&] { return executor_.Run(graph, sample.inputs, nullptr, is_hybrid); });
+    state.Advance(outputs);
+    if (answers.size() < trial.held_out.size() &&
+        trial.held_out[answers.size()].number == sample.number) {
+      answers.push_back(outputs);
+    }
+  }
+  return answers;
 }
 
 Answers Workbench::AnswersOf(const Graph& graph, const Samples& samples,

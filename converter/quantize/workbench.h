@@ -19,6 +19,9 @@ struct Sample {
 };
 using Samples = List<Sample>;
 
+// From one tensor for each data input. Each gets the state that those before it leave.
+Samples InSequence(const Graph& graph, const List<List<Tensor>>& data);
+
 // The samples that a quantization is fitted to, and those that it is judged on.
 struct Trial {
   Samples calibration, held_out;
@@ -71,6 +74,8 @@ class Workbench {
 
  private:
   Answers AnswersOf(const Graph& graph, const Samples& samples, const IsHybrid& is_hybrid);
+
+  Answers AnswersInSequence(const Graph& graph, const Trial& trial, const IsHybrid& is_hybrid);
 
   const QuantizeOptions& options_;
   WeightRounder& rounder_;

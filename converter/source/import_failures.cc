@@ -49,9 +49,10 @@ void ImportFailures::RefuseIfAny() const {
                 count > kMostNamed ? Cat(" and ", count - kMostNamed, " more") : "",
                 found.advice.empty() ? "" : "; ", found.advice);
   }
+  const Message general(Option::kListOps, " lists the supported ops; ", Option::kInputs, " and ",
+                        Option::kOutputs, " can cut others off");
   Refuse(Code::kUnsupportedOp, SourceNode{*unsupported_.begin()->second.nodes.begin()}, text, '\n',
-         Option::kListOps, " lists the supported ops; ", Option::kInputs, " and ", Option::kOutputs,
-         " can cut others off", first_refusal_ ? "\nalso, " : "",
+         cut_advice_.empty() ? general : cut_advice_, first_refusal_ ? "\nalso, " : "",
          first_refusal_.value_or(Diagnostic()));
 }
 

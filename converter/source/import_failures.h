@@ -37,6 +37,10 @@ class ImportFailures {
   // Only the first is reported, since later ones may follow from it.
   void AddRefusal(const Diagnostic& refusal);
 
+  // Says where to cut the unsupported ops off, in place of how to. Only the first counts.
+  void SetCutAdvice(const Message& advice) {
+    if (cut_advice_.empty()) cut_advice_ = advice;
+  }
   // Lists all unsupported ops, and then the first refusal.
   void RefuseIfAny() const;
 
@@ -48,6 +52,7 @@ class ImportFailures {
 
   std::map<std::string, Unsupported> unsupported_;
   std::optional<Diagnostic> first_refusal_;
+  Message cut_advice_;
 };
 
 }  // namespace liteconv

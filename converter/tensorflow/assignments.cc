@@ -1,5 +1,7 @@
 #include "converter/tensorflow/assignments.h"
 
+#include "converter/source/import_failures.h"
+#include "converter/tensorflow/ops/op_table.h"
 #include "converter/tensorflow/walk/walker.h"
 #include "ir/ops/leaves.h"
 
@@ -7,8 +9,17 @@ namespace liteconv::tensorflow {
 
 namespace {
 
-// The variable that the site overwrites, if that holds the seed of a Keras dropout.
+int64_t IfsAround(Site site) {
+  int64_t count = 0;
+  for (; site.frame->depth > 0; site = site.frame->caller)
+    count += IsIf(site.frame->caller.op()) ? 1 : 0;
+  return count;
+}
+
+// The variable that the site changes, if that is the seed of a generator, such as a Keras
+// dropout's.
 std::optional<Endpoint> SeedAssignedBy(CallTree& tree, Site site) {
+  if (site.op().starts_with("Rng")) return SourceOf(tree, tree.Operands(site)[0]);
   if (site.op() != "AssignVariableOp") return std::nullopt;
   const Endpoint handle = SourceOf(tree, tree.Operands(site)[0]);
   const std::string& name = AttrOf(handle.site.def(), "shared_name").s();
@@ -16,8 +27,8 @@ std::optional<Endpoint> SeedAssignedBy(CallTree& tree, Site site) {
                                                                 : std::nullopt;
 }
 
-void FeedInputs(Walker& walker, Graph& scratch, const InputTypes& inputs) {
-  for (const auto& [tensor, type] : inputs) {
+void FeedInputs(Walker& walker, Graph& scratch, const Call& call) {
+  for (const auto& [tensor, type] : call.inputs) {
     walker.Feed(tensor, type ? scratch.AddInput(Cat(scratch.inputs().size()), *type) : Value());
   }
 }
@@ -25,7 +36,7 @@ void FeedInputs(Walker& walker, Graph& scratch, const InputTypes& inputs) {
 // Keras 3's recurrent layers draw their dropout masks even when they do not apply them. On JAX the
 // seeds are operands of the one module, so only importing them as unknowns shows which are unused.
 Cuts UnusedSeeds(SourceModel& model, Regions& regions, const List<Site>& assignments,
-                 const List<Endpoint>& outputs, const InputTypes& inputs) {
+                 const Call& call) {
   Cuts unused;
   absl::flat_hash_map<Endpoint, Value> operands;
   Graph scratch("seeds");
@@ -43,8 +54,8 @@ Cuts UnusedSeeds(SourceModel& model, Regions& regions, const List<Site>& assignm
     walker.Feed(*seed, operands[*seed]);
   }
   if (operands.empty()) return unused;
-  FeedInputs(walker, scratch, inputs);
-  for (const Endpoint output : outputs) {
+  FeedInputs(walker, scratch, call);
+  for (const Endpoint output : call.outputs) {
     const Value value = walker.Import(output);
     if (!value) return unused;
     scratch.AddOutput(Cat(scratch.outputs().size()), value);
@@ -56,87 +67,50 @@ Cuts UnusedSeeds(SourceModel& model, Regions& regions, const List<Site>& assignm
   return unused;
 }
 
-// Where TensorFlow's loader looks, in its order. Empty if there is none.
-std::string MainOpOf(const proto::MetaGraphDef& meta_graph) {
-  for (const auto& signature : meta_graph.signature_def()) {
-    if (signature.key() == "__saved_model_init_op" && !signature.value().outputs().empty()) {
-      return signature.value().outputs(0).value().name();
-    }
-  }
-  for (const std::string_view key : {"saved_model_main_op", "legacy_init_op"}) {
-    for (const auto& collection : meta_graph.collection_def()) {
-      const auto& names = collection.value().node_list().value();
-      if (collection.key() == key && !names.empty()) return names[0];
-    }
-  }
-  return "";
-}
-
-// Empty unless the site always replaces its variable by a constant.
-std::optional<Tensor> ConstantAssignedBy(SourceModel& model, Site site) {
-  if (site.op() != "Assign" && site.op() != "AssignVariableOp") return std::nullopt;
-  const Endpoint assigned = model.tree.Operands(site)[1];
-  const Cuts none;
-  Regions regions(model, {assigned}, none);
-  const Guard guard = regions.GuardOf(site);
-  if (guard.is_impossible || !guard.outcomes.empty()) return std::nullopt;
-  Graph scratch("main op");
-  ImportFailures ignored;
-  const Value value = Walker(model, regions, scratch, ignored).Import(assigned);
-  return value && value.constant() != nullptr ? std::optional(*value.constant()) : std::nullopt;
-}
-
 }  // namespace
 
-void RunMainOp(SourceModel& model, const proto::MetaGraphDef& meta_graph) {
-  const std::string name = MainOpOf(meta_graph);
-  if (name.empty()) return;
-  CallTree& tree = model.tree;
-  const List<Site> assignments =
-      tree.Executed({tree.Find(tree.root(), name)}, {}).Filter([&](Site site) {
-        return IsAssignment(site.op()) && tree.Callee(site) == nullptr;
-      });
-  const auto variables = assignments.Map(
-      [&](Site site) { return &SourceOf(tree, tree.Operands(site)[0]).site.def(); });
-  // The order of assignments is not known, so none may read a variable that one of them changes.
-  absl::flat_hash_map<const proto::NodeDef*, int64_t> counts;
-  for (const proto::NodeDef* variable : variables) {
-    model.variables.Assign(*variable, std::nullopt);
-    ++counts[variable];
-  }
-  const auto values = assignments.Map([&](Site site) { return ConstantAssignedBy(model, site); });
-  for (int64_t i = 0; i < variables.size(); ++i) {
-    if (counts[variables[i]] == 1) model.variables.Assign(*variables[i], values[i]);
-  }
+Cuts Call::cuts() const {
+  Cuts all;
+  for (const auto& input : inputs) all.insert(input.first);
+  return all;
 }
 
-void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const InputTypes& inputs,
-                       ImportFailures& failures) {
-  Cuts cuts;
-  for (const auto& input : inputs) cuts.insert(input.first);
-  Regions whole(model, outputs, cuts);
-  List<Site> assignments = model.tree.Executed(outputs, cuts).Filter([&](Site site) {
-    return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr;
-  });
-  const Cuts unused_seeds = UnusedSeeds(model, whole, assignments, outputs, inputs);
-  assignments = assignments.Filter([&](Site site) {
+List<Site> VariablesAssignedBy(CallTree& tree, Site assignment) {
+  const OpRow* row = OpTable().Find(assignment.op());
+  return tree.Operands(assignment)
+      .Sub(0, row != nullptr ? row->traits.assigned : 1)
+      .Map([&](Endpoint handle) { return SourceOf(tree, handle).site; });
+}
+
+List<Assignment> EffectiveAssignments(SourceModel& model, const Call& call,
+                                      const List<Site>& changing) {
+  List<Site> sites = call.executed.Filter(
+      [&](Site site) { return IsAssignment(site.op()) && model.tree.Callee(site) == nullptr; });
+  if (sites.empty()) return {};
+  const Cuts cuts = call.cuts();
+  Regions whole(model, call.outputs, cuts);
+  const Cuts unused_seeds = UnusedSeeds(model, whole, sites, call);
+  sites = sites.Filter([&](Site site) {
     const std::optional<Endpoint> seed = SeedAssignedBy(model.tree, site);
     return !seed || !unused_seeds.contains(*seed);
   });
-  const List<Guard> guards = assignments.Map([&](Site site) { return whole.GuardOf(site); });
-  if (assignments.empty()) return;
+  const List<Guard> guards = sites.Map([&](Site site) { return whole.GuardOf(site); });
+
   List<Endpoint> examined;
   for (const Guard& guard : guards) {
     for (const Outcome outcome : guard.outcomes) examined.push_back(outcome.selector);
   }
   const auto overwrites = [](Site site) { return site.op() == "AssignVariableOp"; };
-  for (const Site site : assignments.Filter(overwrites)) examined += model.tree.Operands(site);
-
+  for (const Site site : sites.Filter(overwrites)) examined += model.tree.Operands(site);
   Regions regions(model, examined, cuts);
   Graph scratch("conditions");
   ImportFailures ignored;
   Walker walker(model, regions, scratch, ignored);
-  FeedInputs(walker, scratch, inputs);
+  FeedInputs(walker, scratch, call);
+  for (const Site variable : changing) {
+    if (!cuts.contains(Endpoint{variable})) walker.Feed({variable}, Value());
+  }
+
   // Keras on JAX hands all its statistics to the module, and assigns whatever comes back.
   const auto writes_back_unchanged = [&](Site site) {
     if (!overwrites(site)) return false;
@@ -151,13 +125,14 @@ void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const 
     return selector && selector.type() == Type{DType::kBool, {}} &&
            SplatOf(selector) == 1 - outcome.index;
   };
-  for (int64_t i = 0; i < assignments.size(); ++i) {
+  List<Assignment> effective;
+  for (int64_t i = 0; i < sites.size(); ++i) {
     if (guards[i].is_impossible || guards[i].outcomes.Any(is_ruled_out) ||
-        writes_back_unchanged(assignments[i]))
+        writes_back_unchanged(sites[i]))
       continue;
-    failures.AddUnsupported(assignments[i].op(), assignments[i].name(),
-                            AdviceOn(assignments[i].op()));
+    effective.push_back({sites[i], guards[i].outcomes.size() > IfsAround(sites[i])});
   }
+  return effective;
 }
 
 }  // namespace liteconv::tensorflow

@@ -1,20 +1,33 @@
-// Variables are frozen, so a model that changes one cannot be converted.
+// Which of a signature's assignments change a variable that matters.
 #pragma once
 
-#include "converter/source/import_failures.h"
 #include "converter/tensorflow/graph/source_model.h"
+#include "ir/types/type.h"
 
 namespace liteconv::tensorflow {
 
-// The element type and shape of each input. One that could not be imported has none.
-using InputTypes = List<std::pair<Endpoint, std::optional<Type>>>;
+// What TensorFlow does for one signature.
+struct Call {
+  List<Endpoint> outputs;
+  // The element type and shape of each input. One that could not be imported has none.
+  List<std::pair<Endpoint, std::optional<Type>>> inputs;
+  List<Site> executed;
 
-// Reports what may change a variable while TensorFlow computes `outputs`. A branch that a constant
-// condition rules out may do as it likes.
-void RejectAssignments(SourceModel& model, const List<Endpoint>& outputs, const InputTypes& inputs,
-                       ImportFailures& failures);
+  Cuts cuts() const;
+};
 
-// Gives variables the values that the SavedModel's main op assigns to them as the model loads.
-void RunMainOp(SourceModel& model, const proto::MetaGraphDef& meta_graph);
+struct Assignment {
+  Site site;
+  // Whether a Switch decides if it runs.
+  bool is_switched;
+};
+
+// Leaves out those in a branch that a constant rules out, those that write back what is there, and
+// those of seeds that nothing needs. Every variable counts as a constant, but those `changing`.
+List<Assignment> EffectiveAssignments(SourceModel& model, const Call& call,
+                                      const List<Site>& changing);
+
+// The nodes of the variables that an assignment changes.
+List<Site> VariablesAssignedBy(CallTree& tree, Site assignment);
 
 }  // namespace liteconv::tensorflow

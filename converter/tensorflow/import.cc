@@ -3,86 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "converter/source/shape_advice.h"
-#include "converter/tensorflow/assignments.h"
-#include "converter/tensorflow/input_type.h"
+#include "converter/tensorflow/main_op.h"
 #include "converter/tensorflow/ops/op_table.h"
-#include "converter/tensorflow/walk/walker.h"
+#include "converter/tensorflow/signatures.h"
 
 namespace liteconv::tensorflow {
 namespace {
 
 using SignatureEntry = proto::MetaGraphDef::SignatureDefEntry;
-
-// A given shape may name its input with or without ":0".
-InputShapes GivenShapes(const List<Interface>& interfaces, const ImportOptions& options) {
-  List<InputShape> given = options.shapes;
-  List<std::string> names;
-  for (const Interface& interface : interfaces) {
-    for (const Port& input : interface.inputs) {
-      if (!names.Contains(input.name)) names.push_back(input.name);
-    }
-  }
-  for (InputShape& shape : given) {
-    for (const std::string& name : names) {
-      if (name == shape.name + ":0" || name + ":0" == shape.name) shape.name = name;
-    }
-  }
-  InputShapes shapes(std::move(given), options.allow_empty);
-  shapes.RequireOnly(names);
-  return shapes;
-}
-
-std::unique_ptr<Graph> ImportGraph(SourceModel& model, const Interface& interface,
-                                   InputShapes& shapes, ImportFailures& failures) {
-  auto graph = std::make_unique<Graph>(interface.name);
-  const Cuts cuts = CutsAt(interface.inputs);
-  const List<Endpoint> outputs = TensorsOf(interface.outputs);
-  Regions regions(model, outputs, cuts);
-  Walker walker(model, regions, *graph, failures);
-  InputTypes input_types;
-  for (const Port& input : interface.inputs) {
-    Value value;
-    failures.Attempt([&] { return Subject{input.name}; },
-                     [&] { value = graph->AddInput(input.name, InputType(model, input, shapes)); });
-    walker.Feed(input.tensor, value);
-    input_types.emplace_back(input.tensor, value ? std::optional(value.type()) : std::nullopt);
-  }
-  for (const Port& output : interface.outputs) {
-    if (const Value value = walker.Import(output.tensor)) graph->AddOutput(output.name, value);
-  }
-  RejectAssignments(model, outputs, input_types, failures);
-  graph->EraseUnused();
-  return graph;
-}
-
-bool IsComplete(const Graph& graph, const Interface& interface) {
-  return graph.inputs().size() == interface.inputs.size() &&
-         graph.outputs().size() == interface.outputs.size();
-}
-
-Model ImportGraphs(SourceModel& model, const List<Interface>& interfaces,
-                   const ImportOptions& options) {
-  InputShapes shapes = GivenShapes(interfaces, options);
-  ImportFailures failures;
-  Model graphs;
-  List<std::string> failed;
-  for (const Interface& interface : interfaces) {
-    const Graph& graph = graphs.AddSignature(ImportGraph(model, interface, shapes, failures));
-    if (!IsComplete(graph, interface)) failed.push_back(Quote(interface.name));
-  }
-  const auto refuse_if_any = [&] { AdvisingShapes(graphs, [&] { failures.RefuseIfAny(); }); };
-  if (!failed.empty() && failed.size() < interfaces.size()) {
-    InContext(
-        [&] {
-          return Message("in the signature ", Join(failed, " and "), " (choose another with ",
-                         Option::kSignature, ')');
-        },
-        refuse_if_any);
-  }
-  refuse_if_any();
-  return graphs;
-}
 
 const proto::MetaGraphDef& ChooseMetaGraph(const proto::SavedModel& saved, List<std::string> tags) {
   Require(!saved.meta_graphs().empty(), Code::kDamagedFile,
@@ -146,10 +74,12 @@ Model ImportSavedModel(const Source& source, const ImportOptions& options) {
                  [&] { return &file.Parse<proto::SavedModel>(encoding); });
   const proto::MetaGraphDef& meta_graph = ChooseMetaGraph(saved, options.tags);
   SourceModel model(source.files, file, meta_graph.graph_def(),
-                    meta_graph.saver_def().restore_op_name(), path.parent_path());
+                    meta_graph.saver_def().restore_op_name(),
+                    path.has_parent_path() ? path.parent_path() : ".");
   try {
     RunMainOp(model, meta_graph);
-    Model graphs = ImportGraphs(model, ChooseInterfaces(model.tree, meta_graph, options), options);
+    Model graphs =
+        ImportSignatures(model, ChooseInterfaces(model.tree, meta_graph, options), options);
     model.variables.VerifyChecksums();
     return graphs;
   } catch (const Refusal&) {
@@ -162,7 +92,8 @@ Model ImportSavedModel(const Source& source, const ImportOptions& options) {
 Model ImportGraphDef(const Source& source, ProtoEncoding encoding, const ImportOptions& options) {
   ProtoFile file(source.content, {"tensor_content"}, "node_def");
   SourceModel model(source.files, file, file.Parse<proto::GraphDef>(encoding));
-  return ImportGraphs(model, {InferInterface(model.tree, options)}, options);
+  RunMainOp(model, proto::MetaGraphDef::default_instance());
+  return ImportSignatures(model, {InferInterface(model.tree, options)}, options);
 }
 
 // The candidates for inputs are the placeholders, and for outputs the nodes that nothing reads.

@@ -1,5 +1,6 @@
 #include "converter/tensorflow/input_type.h"
 
+#include "converter/tensorflow/cut_advice.h"
 #include "converter/tensorflow/walk/walker.h"
 #include "ir/types/axes.h"
 
@@ -46,6 +47,11 @@ DType AnnotatedDType(Endpoint tensor) {
   if (predicates.Contains(op)) return DType::kBool;
   if (op == "DecodeJpeg" || op == "DecodePng") return DType::kU8;
   if (op.starts_with("Resize") && op != "ResizeNearestNeighbor") return DType::kF32;
+  if (op.starts_with("StringToHash")) return DType::kI64;
+  if (op == "StringLength") return DType::kI32;
+  if (op.ends_with("RegexFullMatch")) return DType::kBool;
+  if (op == "UnicodeScript") return DType::kI32;
+  if (IsStringOp(op) && op != "StringToNumber") return DType::kString;
   for (const char* name : {"dtype", "DstT", "out_type", "output_type", "Tout", "component_types",
                            "output_types", "Tparams", "T"}) {
     const proto::AttrValue& value = AttrOf(tensor.site.def(), name);

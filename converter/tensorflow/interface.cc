@@ -77,7 +77,8 @@ bool LooksLikeOutput(Site site) {
   // TensorFlow 1 gives each branch a pivot, and each variable of a loop an exit, used or not.
   const std::string& name = site.def().name();
   if (op == "Exit" || name.ends_with("/switch_t") || name.ends_with("/switch_f")) return false;
-  return !never.Contains(op) && !IsAssignment(op);
+  const bool fills_table = op.starts_with("InitializeTable") || op == "LookupTableImportV2";
+  return !never.Contains(op) && !IsAssignment(op) && !fills_table;
 }
 
 int64_t OutputCount(CallTree& tree, Site site) {

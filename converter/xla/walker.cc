@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
+#include "converter/source/import_notes.h"
 #include "converter/xla/ops/grids.h"
 #include "converter/xla/ops/op_table.h"
 #include "ir/base/limits.h"
@@ -157,6 +158,13 @@ Values Walker::Translate(Graph& graph, const Computation& computation, int64_t p
                std::bind_front(&Walker::Inline, this));
   if (!row->traits.only_forwards && HasFailedLeaf(operands)) return results;
   graph.set_origin(instruction.name);
+  // To XLA, jax.random is plain arithmetic. Only the name of its generator tells it from that.
+  if (instruction.source_name.find("threefry") != std::string::npos) {
+    WarnOfNode(graph, Diagnostic::Of({Code::kRandomNumbers,
+                                      "draws random numbers, the same as JAX for the same key",
+                                      Advice("if that is dropout or augmentation, export the model "
+                                             "with deterministic=True")}));
+  }
   failures_.Attempt([&] { return SubjectOf(instruction, op.leaves()); },
                     [&] { results = Apply(*row, op); });
   return results;

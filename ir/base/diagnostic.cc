@@ -58,6 +58,14 @@ CodeFacts FactsOf(Code code) {
       return {"no-chat-template", kWarning};
     case kWidenedWeights:
       return {"widened-weights", kWarning};
+    case kUnreadState:
+      return {"unread-state", kWarning};
+    case kRandomNumbers:
+      return {"random-numbers", kWarning};
+    case kAmbiguousOp:
+      return {"ambiguous-op", kWarning};
+    case kState:
+      return {"state", kNote};
     case kLanguageModel:
       return {"language-model", kNote};
     case kChosenPrecisions:

@@ -57,6 +57,10 @@ enum class Code {
   kLanguageModel,
   kNoChatTemplate,
   kWidenedWeights,
+  kState,
+  kUnreadState,
+  kRandomNumbers,
+  kAmbiguousOp,
 };
 
 // A remark is only made on request.

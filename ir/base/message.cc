@@ -10,6 +10,8 @@ std::string_view NameInCpp(Option option) {
       return "import.allow_empty";
     case kBlockSize:
       return "quantize.block_size";
+    case kState:
+      return "state";
     case kContext:
       return "import.context";
     case kCArray:

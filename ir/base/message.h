@@ -43,6 +43,7 @@ enum class Option {
   kMaxError,
   kBlockSize,
   kContext,
+  kState,
 };
 
 // An option, perhaps with a value to give it.

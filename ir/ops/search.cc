@@ -79,6 +79,15 @@ List<Tensor> Suppress(const TensorArgs& args) {
           Tensor::Of(DType::kI32, {}, Ints{kept.size()})};
 }
 
+List<Tensor> FindStrings(const TensorArgs& args) {
+  const Ints keys = args[1].values<int64_t>();
+  std::map<int64_t, int64_t> positions;
+  for (int64_t i = 0; i < keys.size(); ++i) positions.emplace(keys[i], i);
+  return {Tensor::Of(DType::kI64, args.sizes, args[0].values<int64_t>().Map([&](int64_t key) {
+    return positions.contains(key) ? positions[key] : keys.size();
+  }))};
+}
+
 bool IsSmallConstant(Value x) {
   return x.constant() != nullptr && x.constant()->count() <= limits::kFoldedElements;
 }
@@ -141,6 +150,18 @@ const Op kNonMaxSuppression({
       return {{DType::kI32, args[kShape]}, {DType::kI32, {}}};
     },
     .evaluate = Suppress,
+});
+
+const Op kFindString({
+    .name = "find_string",
+    .operands = 2,
+    .infer = [](const TypeArgs& args) -> Types {
+      Require(
+          args[0].dtype == DType::kString && args[1].dtype == DType::kString && args[1].rank() == 1,
+          "it takes strings, and a vector of strings");
+      return {{DType::kI64, args[0].shape}};
+    },
+    .evaluate = FindStrings,
 });
 
 }  // namespace ops

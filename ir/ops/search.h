@@ -17,6 +17,9 @@ extern const Op kDynamicTopK;
 // Yields their i32 indices, padded with zeros to `shape`, and their number. Equal scores, boxes
 // without area and overlaps outside (0, 1] have no defined result.
 extern const Op kNonMaxSuppression;
+// The i64 position of each string in the second operand, a vector of distinct strings. For one that
+// is not there, that vector's length.
+extern const Op kFindString;
 }  // namespace ops
 
 // Of the elements that are not zero.

@@ -96,6 +96,12 @@ Dims AsSizes(Value sizes) {
   return known ? *known : Elements(sizes).Map(AsSize);
 }
 
+Dim Disguised(Graph& graph, int64_t size) {
+  const Dim symbol = graph.NewSize();
+  Define(symbol, DimScalar(graph, DType::kI32, size));
+  return symbol;
+}
+
 Values BuildSized(const Op& op, const Values& operands, const Attrs& attrs, const Types& types,
                   const Dims& fresh) {
   Graph& graph = operands[0].graph();
@@ -112,7 +118,13 @@ Values BuildSized(const Op& op, const Values& operands, const Attrs& attrs, cons
 
 Value WithShortSizes(Value x) {
   constexpr int64_t kMostSymbols = 16;
-  const auto is_long = [](Dim size) { return size.symbols().size() > kMostSymbols; };
+  // Little follows from a size that depends on values, so little is lost by naming it anew.
+  constexpr size_t kLongestComputed = 64;
+  const auto is_long = [](Dim size) {
+    return !size.is_static() &&
+           (size.symbols().size() > kMostSymbols ||
+            (ToString(size).size() > kLongestComputed && FreeSizesOf({size}).depend_on_values));
+  };
   if (!x.shape().Any(is_long)) return x;
   return Reshape(x, Range(x.rank()).Map([&](int64_t axis) {
     const Dim size = x.dim(axis);

@@ -26,12 +26,15 @@ std::optional<Dim> KnownDim(Value scalar);
 // values become new symbols, so the caller has to resolve markers such as -1 beforehand.
 Dims AsSizes(Value sizes);
 
+// A new symbol for a size that is known, so that no rule and no kernel counts on its value.
+Dim Disguised(Graph& graph, int64_t size);
+
 // Builds an op that has the trait kSizedByValues. Each of `fresh`, from Graph::NewSize(), is
 // defined by the first of the results' axes that `types` declares with it.
 Values BuildSized(const Op& op, const Values& operands, const Attrs& attrs, const Types& types,
                   const Dims& fresh);
 
-// `x`, with a new symbol for each size that has become an expression of very many. A sum of inputs
+// `x`, with a new symbol for each size that has become a very long expression. A sum of inputs
 // with a batch size each would otherwise carry all of them through every op.
 Value WithShortSizes(Value x);
 // op(op(a, b), c) and so on, for an elementwise op.

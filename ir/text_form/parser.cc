@@ -70,6 +70,10 @@ class Parser {
       const Value input = graph_->AddInput(name, ParseType());
       VerifyQuantization(input.node());
       Define(Quote(name), input);
+    } else if (lexer_.Accept("variable")) {
+      const std::string name = lexer_.TakeName();
+      lexer_.Expect("=");
+      graph_->SetVariable({name, ParseTensor()});
     } else if (lexer_.Accept("output")) {
       const std::string name = lexer_.TakeName();
       lexer_.Expect("=");

@@ -27,6 +27,9 @@ class Printer {
 
   std::string Print(const Graph& graph) {
     std::string text = Cat("graph ", PrintName(graph.name()), " {\n");
+    for (const Variable& each : graph.variables()) {
+      text += Cat("  variable ", PrintName(each.name), " = ", PrintTensor(each.initial), '\n');
+    }
     for (const Node* node : graph.InOrder()) {
       if (node->Is(ops::kInput)) {
         names_[node->result()] = PrintName(node->name());

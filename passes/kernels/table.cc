@@ -18,7 +18,7 @@ Index BuildIndex() {
   for (const rows::Rows family :
        {rows::Activations(), rows::Arithmetic(), rows::ControlFlow(), rows::Conversions(),
         rows::Indexing(), rows::Layers(), rows::Logic(), rows::Movement(), rows::Reductions(),
-        rows::Unwritten()}) {
+        rows::Stateful(), rows::Unwritten()}) {
     for (const KernelSpec& spec : family) {
       index.all.push_back(&spec);
       index.by_name.emplace(spec.name, &spec);

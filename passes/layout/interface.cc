@@ -6,6 +6,7 @@
 #include "ir/ops/movement.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/resize.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/permute.h"
@@ -64,9 +65,9 @@ void MakeInterfaceChannelsLast(Graph& graph) {
     return channels_first.contains(value) || IsTransposedForImageOp(value);
   };
   const List<Node*> inputs =
-      graph.inputs().Filter([&](Node* n) { return is_channels_first(n->result()); });
+      DataPorts(graph.inputs()).Filter([&](Node* n) { return is_channels_first(n->result()); });
   const List<Node*> outputs =
-      graph.outputs().Filter([&](Node* n) { return is_channels_first(n->operand(0)); });
+      DataPorts(graph.outputs()).Filter([&](Node* n) { return is_channels_first(n->operand(0)); });
 
   for (Node* output : outputs) {
     graph.set_origin(output->name());

@@ -3,6 +3,7 @@
 #include "ir/ops/control_flow.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/sizes.h"
 #include "ir/types/axes.h"
 #include "passes/legalize/legalize.h"
 
@@ -47,6 +48,15 @@ Rewrite TellBranchesApart(const Node& branch) {
   return Rewrite(results.Sub(0, branch.results().size()));
 }
 
+// A list of images of free size starts empty. The runtime mishandles a tensor that is declared with
+// both a 0 and a free size, but not one whose 0 is computed.
+Value WithoutFixedZero(Value state) {
+  if (!state.shape().Contains(0) || IsStatic(state.shape())) return state;
+  const Dim zero = Disguised(state.graph(), 0);
+  const Dims shape = state.shape().Map([&](Dim size) { return size == 0 ? zero : size; });
+  return Filled(state.graph(), {state.dtype(), shape}, 0);
+}
+
 }  // namespace
 
 Values WithLeadingAxesOnStates(const Node& loop, const Ints& added) {
@@ -61,7 +71,7 @@ Values WithLeadingAxesOnStates(const Node& loop, const Ints& added) {
                   change(states, Squeeze) + loop.operands().Sub(states.size()));
   };
   const Values last = While(
-      change(loop.operands().Sub(0, StateCount(loop)), Unsqueeze),
+      change(loop.operands().Sub(0, StateCount(loop)).Map(WithoutFixedZero), Unsqueeze),
       [&](Graph& inner, const Values& states) { return run(inner, kCondition, states)[0]; },
       [&](Graph& inner, const Values& states) {
         return change(run(inner, kBody, states), Unsqueeze);

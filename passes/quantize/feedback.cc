@@ -2,9 +2,29 @@
 
 #include <ranges>
 
+#include "ir/state.h"
+
 namespace liteconv {
+namespace {
+
+List<Feedback> FeedbackOfVariables(const Graph& graph, const Statistics& statistics) {
+  List<Feedback> found;
+  for (const Node* input : graph.inputs()) {
+    for (const Node* output : graph.outputs()) {
+      if (IsState(*input) && output->name() == input->name() &&
+          statistics.HasUsableRange(input->result()) &&
+          statistics.HasUsableRange(output->operand(0))) {
+        found.push_back({input->result(), output->operand(0)});
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace
 
 List<Feedback> FindFeedback(const Graph& graph, const Statistics& statistics) {
+  if (!graph.variables().empty()) return FeedbackOfVariables(graph, statistics);
   constexpr double kWidestRatio = 8;
   const auto are_alike = [&](Value input, Value output) {
     if (input.type() != output.type() || !statistics.HasUsableRange(input) ||

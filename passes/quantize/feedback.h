@@ -9,8 +9,9 @@ struct Feedback {
   Value input, output;
 };
 
-// No format marks these. They are taken to be an input and an output of one type and of like
-// ranges, in a graph that has others of both besides. Several of one type pair up in their order.
+// These are the variables. In a graph without any, they are taken to be an input and an output of
+// one type and of like ranges, in a graph that has others of both besides. Several of one type pair
+// up in their order.
 List<Feedback> FindFeedback(const Graph& graph, const Statistics& statistics);
 
 }  // namespace liteconv

@@ -7,6 +7,7 @@
 #include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
+#include "ir/ops/noise.h"
 #include "ir/ops/quantization.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/runtimes.h"
@@ -154,6 +155,10 @@ std::optional<int64_t> TripCount(const Node& loop, int64_t most) {
 Rewrite UnrollLoop(const Node& loop, int64_t most) {
   const std::optional<int64_t> count = TripCount(loop, most);
   if (!count) return Decline("it runs too often, or how often is not known");
+  // Each copy of a node with a seed would draw the same numbers.
+  if (*count > 1 && !(RandomNodesOf(*loop[kBody]) + RandomNodesOf(*loop[kCondition])).empty()) {
+    return Decline("it draws random numbers");
+  }
   const Ints states = Range(StateCount(loop));
   Values arguments = loop.operands();
   for (int64_t i = 0; i < *count; ++i) {

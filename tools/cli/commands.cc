@@ -160,6 +160,9 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   status.Update(Choose("--target", flags.target,
                        {{"cpu", Target::kCpu}, {"gpu", Target::kGpu}, {"micro", Target::kMicro}},
                        options.platform.target));
+  status.Update(Choose("--state", flags.state,
+                       {{"variables", StateForm::kVariables}, {"explicit", StateForm::kExplicit}},
+                       options.state));
   status.Update(ParseTypes("--input-type", flags.input_types, options.input_types));
   status.Update(ParseTypes("--output-type", flags.output_types, options.output_types));
   options.platform.runtime = ParseRelease(flags.runtime);

@@ -41,6 +41,10 @@ void AddModelFlags(CLI::App& command, ModelFlags& flags) {
   command.add_option("--target", flags.target, "cpu (default), gpu or micro")->option_text("NAME");
   command.add_option("--runtime", flags.runtime, "The oldest runtime that has to load the model")
       ->option_text("VERSION");
+  command
+      .add_option("--state", flags.state,
+                  "variables (default): inside the model; explicit: as inputs and outputs")
+      ->option_text("FORM");
   command.add_flag("--cpu-tail", options.platform.cpu_tail,
                    "For gpu: leave the ops that it lacks, and those after them, to the CPU");
   AddList(command, "--input-type", flags.input_types, "[NAME=]int32",

@@ -18,6 +18,8 @@ std::string FlagOf(Option option) {
       return "--allow-empty";
     case kBlockSize:
       return "--block-size";
+    case kState:
+      return "--state";
     case kContext:
       return "--context";
     case kCArray:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conformance.language.folders import CACHE
+from conformance.downloads import CACHE
 from language import benchmark, composites, exports, families, large_model
 
 # Each prints its figures, and returns the claims that do not hold.

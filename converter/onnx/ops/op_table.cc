@@ -7,7 +7,8 @@ const TranslationTable<OpRow>& OpTable() {
       ValueOps() + MathOps() + ReductionOps() + ShapeOps() + SliceOps() + IndexingOps() +
       WindowOps() + ResizeOps() + NormalizationOps() + AttentionOps() + QuantizationOps() +
       BlockOps() + FusedOps() + FusedAttentionOps() + ControlFlowOps() + LoopOps() + SequenceOps() +
-      RecurrentOps() + ScatterOps() + VisionOps() + SignalOps() + BitOps());
+      RecurrentOps() + ScatterOps() + VisionOps() + SignalOps() + BitOps() + RandomOps() +
+      TableOps());
   return table;
 }
 

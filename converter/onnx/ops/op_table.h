@@ -44,6 +44,8 @@ List<OpRow> ScatterOps();
 List<OpRow> VisionOps();
 List<OpRow> SignalOps();
 List<OpRow> BitOps();
+List<OpRow> RandomOps();
+List<OpRow> TableOps();
 
 const TranslationTable<OpRow>& OpTable();
 

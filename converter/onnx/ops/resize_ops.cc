@@ -3,6 +3,7 @@
 
 #include "converter/onnx/ops/op_table.h"
 #include "converter/onnx/ops/resampling.h"
+#include "converter/source/import_notes.h"
 #include "ir/base/limits.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/leaves.h"
@@ -89,11 +90,21 @@ Value Resample(Value x, const Method& method, const List<Stretch>& all) {
     return each.input != each.output || !each.is_exact || is_cropped;
   });
   if (!method.crops()) stretches = IdleIfNoSizeChanges(stretches);
-  for (const Stretch& stretch : stretches) {
+  for (Stretch& stretch : stretches) {
     Require(stretch.output.highest() > 0, "its result is empty");
     if (stretch.is_exact || (method.coordinates != "align_corners" && !method.crops())) continue;
-    Refuse("runtimes disagree on ", method.coordinates, " when a scale makes no whole size of ",
-           stretch.input.size(), "; export with sizes instead of scales");
+    Require(!method.crops() && !method.antialias, "runtimes disagree on ", method.coordinates,
+            " when a scale makes no whole size of ", stretch.input,
+            Advice("export with sizes instead of scales"));
+    WarnOfNode(
+        x.graph(),
+        Diagnostic::Of({Code::kAmbiguousOp,
+                        "aligns the corners of its rounded size, as PyTorch and ONNX Runtime "
+                        "do and ONNX's specification does not",
+                        Advice("export with sizes instead of scales to leave no doubt")}));
+    stretch.scale = DimScalar(x.graph(), DType::kF32, stretch.output) /
+                    DimScalar(x.graph(), DType::kF32, stretch.input);
+    stretch.is_exact = true;
   }
   if (const Value resized = ResizeByKernel(x, method, stretches)) return resized;
   for (const Stretch& stretch : stretches) x = ResampleAxis(x, method, stretch);
@@ -195,8 +206,7 @@ Value ResizeAnyMode(Operation& op) {
 
 List<OpRow> ResizeOps() {
   return {
-      {"Resize", ResizeAnyMode,
-       "align_corners and tf_crop_and_resize need scales that give whole sizes"},
+      {"Resize", ResizeAnyMode, "tf_crop_and_resize needs scales that give whole sizes"},
       {"Upsample", Upsample},
   };
 }

@@ -1,5 +1,6 @@
 // Ops that rearrange, repeat, join and pad.
 #include "converter/onnx/ops/op_table.h"
+#include "converter/source/import_notes.h"
 #include "ir/base/limits.h"
 #include "ir/ops/blocks.h"
 #include "ir/ops/elementwise.h"
@@ -39,13 +40,8 @@ Value FlattenToMatrix(Operation& op) {
 }
 
 Value DropUnitAxes(Operation& op) {
-  const Value x = op[0];
   const Ints axes = Sizes(op.DimsOf("axes", 1));
-  if (!axes.empty()) return Squeeze(x, axes);
-  Require(x.shape().All([](Dim dim) { return dim.is_static() || dim.lowest() > 1; }),
-          Code::kNeedsFixedSize, "without axes, its rank depends on dynamic sizes",
-          Advice("fix them with ", Option::kShapes));
-  return Reshape(x, x.shape().Filter([](Dim dim) { return dim != 1; }));
+  return axes.empty() ? SqueezeAll(op[0]) : Squeeze(op[0], axes);
 }
 
 Value Permute(Operation& op) {

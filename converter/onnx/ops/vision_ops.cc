@@ -140,6 +140,38 @@ Value RoiAlign(Operation& op) {
                            : PoolRegions(regions, ToDims(bins), {samples, samples}, takes_max));
 }
 
+// The largest of each bin along the first axis of `x`, which moves behind the second.
+Value MaxOfBins(Value x, Value first, Value last, int64_t bins) {
+  Graph& graph = x.graph();
+  const Value width = Max(last - first + 1, Scalar(first, 1)) / static_cast<double>(bins);
+  const Value bin = Iota(graph, kF32, bins, 0, 4);
+  const Value position = Iota(graph, kF32, x.dim(0), 1, 4) - first;
+  const Value is_inside = And(LessEqual(Floor(bin * width), position),
+                              Less(position, Build(ops::kCeil, {(bin + 1) * width})));
+  const Value largest =
+      Reduce(ops::kReduceMax, Select(is_inside, x, Scalar(x, Lowest(kF32))), {1}, false);
+  const Value is_filled = Reduce(ops::kAny, is_inside, {1}, false);
+  return Transpose(Select(is_filled, largest, Scalar(x, 0)), {1, 0, 2});
+}
+
+// The regions take turns, since each compares all pixels with all its bins.
+Value MaxRoiPool(Operation& op) {
+  const Ints bins = op.IntList("pooled_shape");
+  Require(op[0].rank() == 4 && op[1].rank() == 2 && bins.size() == 2 && bins[0] > 0 && bins[1] > 0,
+          "it takes images, regions, a height and a width");
+  const Value images = ChannelsLast(Cast(op[0], kF32));
+  const Values columns = Split(Cast(op[1], kF32), 1, {1, 4});
+  const Value scaled = columns[1] * op.Float("spatial_scale", 1);
+  const auto pool = [&](Graph& body, const Values& row) {
+    const Values corners = Unstack(row[1], 0, 4);
+    const Value rows =
+        MaxOfBins(RowAt(body.Capture(images), row[0]), corners[1], corners[3], bins[0]);
+    return Values{MaxOfBins(rows, corners[0], corners[2], bins[1])};
+  };
+  const Values regions = {Cast(columns[0], kI32), Sign(scaled) * Floor(Abs(scaled) + 0.5)};
+  return Cast(ChannelsFirst(Scan(op.graph(), scaled.dim(0), {}, regions, pool)[0]), op[0].dtype());
+}
+
 // Each group of offsets samples its channels as an image of their own.
 Value DeformConv(Operation& op) {
   const Value x = op[0];
@@ -198,11 +230,9 @@ Value NonMaxSuppression(Operation& op) {
 
 List<OpRow> VisionOps() {
   return {
-      {"GridSample", GridSample},
-      {"AffineGrid", AffineGrid},
-      {"RoiAlign", RoiAlign},
-      {"DeformConv", DeformConv},
-      {"NonMaxSuppression", NonMaxSuppression},
+      {"GridSample", GridSample}, {"AffineGrid", AffineGrid},
+      {"RoiAlign", RoiAlign},     {"MaxRoiPool", MaxRoiPool},
+      {"DeformConv", DeformConv}, {"NonMaxSuppression", NonMaxSuppression},
   };
 }
 

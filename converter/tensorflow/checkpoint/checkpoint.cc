@@ -12,6 +12,7 @@
 #include "converter/source/format.h"
 #include "converter/support/parallel.h"
 #include "converter/tensorflow/checkpoint/crc32c.h"
+#include "converter/tensorflow/checkpoint/pieces.h"
 #include "converter/tensorflow/checkpoint/table_blocks.h"
 #include "converter/tensorflow/proto/values.h"
 
@@ -92,10 +93,31 @@ Checkpoint::Checkpoint(Files& files, std::filesystem::path folder)
             });
 }
 
-Tensor Checkpoint::Read(const std::string& key) {
+Tensor Checkpoint::Read(const std::string& key, const std::string& part) {
+  const bool is_in_pieces = !Entry<proto::BundleEntryProto>(key).slices().empty();
+  const Tensor whole = is_in_pieces ? Assembled(key) : ReadEntry(key);
+  return part.empty() ? whole : PartOf(whole, part);
+}
+
+const Tensor& Checkpoint::Assembled(const std::string& key) {
+  if (assembled_.contains(key)) return assembled_.at(key);
   const auto entry = Entry<proto::BundleEntryProto>(key);
-  Require(entry.slices().empty(), "the checkpoint holds ", Quote(key),
-          " in slices, which is not supported", Advice("freeze the graph first"));
+  List<Piece> pieces;
+  for (const proto::TensorSliceProto& slice : entry.slices()) {
+    Ints starts;
+    Ints lengths;
+    for (const proto::TensorSliceProto::Extent& extent : slice.extent()) {
+      starts.push_back(extent.start());
+      lengths.push_back(extent.has_length() ? extent.length() : -1);
+    }
+    pieces.push_back({starts, ReadEntry(KeyOfPiece(key, starts, lengths))});
+  }
+  return assembled_.emplace(key, Joined(pieces, ToSizes(entry.shape()).value_or(Ints())))
+      .first->second;
+}
+
+Tensor Checkpoint::ReadEntry(const std::string& key) {
+  const auto entry = Entry<proto::BundleEntryProto>(key);
   const DType dtype = ToDType(entry.dtype());
   Require(dtype != DType::kString, "the variable ", Quote(key),
           " holds strings, which is not supported");

@@ -17,8 +17,9 @@ class Checkpoint {
   // Reads the index in a SavedModel's folder.
   Checkpoint(Files& files, std::filesystem::path folder);
 
-  // A view of the mapped shard.
-  Tensor Read(const std::string& key);
+  // A view of the mapped shard, unless the tensor was saved in pieces. `part` is empty, or names a
+  // slice of it as RestoreV2 does.
+  Tensor Read(const std::string& key, const std::string& part = "");
   // Of the tensors that were read since the last call. Most are done by then, in the background.
   void VerifyChecksums();
 
@@ -31,6 +32,8 @@ class Checkpoint {
     void Verify() const;
   };
 
+  Tensor ReadEntry(const std::string& key);
+  const Tensor& Assembled(const std::string& key);
   void VerifyInBackground();
   template <typename Message>
   Message Entry(const std::string& key) const;
@@ -39,6 +42,7 @@ class Checkpoint {
   std::filesystem::path folder_;
   absl::flat_hash_map<std::string, std::string> index_;
   absl::flat_hash_map<int, Bytes> shards_;
+  std::map<std::string, Tensor> assembled_;
   int shard_count_ = 0;
   List<Unverified> unverified_;
   std::vector<std::future<void>> verifying_;

@@ -167,6 +167,9 @@ Endpoint CallTree::Find(const Frame& frame, std::string_view name) const {
 }
 
 List<Endpoint> CallTree::Operands(Site site) const {
+  if (const auto other = rewiring_.operands.find(site.id()); other != rewiring_.operands.end()) {
+    return other->second;
+  }
   List<Endpoint> operands;
   InContext([&] { return Cat("node ", Quote(site.name())); },
             [&] {
@@ -185,8 +188,18 @@ List<Endpoint> CallTree::Inputs(Site site) const {
   return inputs;
 }
 
+int64_t CallTree::ResultCount(const Frame& callee) const {
+  const auto more = rewiring_.more_results.find(&callee);
+  return callee.body.function->signature().output_arg_size() +
+         (more == rewiring_.more_results.end() ? 0 : more->second.size());
+}
+
 Endpoint CallTree::Result(const Frame& callee, int64_t output) const {
   const proto::FunctionDef& function = *callee.body.function;
+  if (const int64_t extra = output - function.signature().output_arg_size();
+      extra >= 0 && output < ResultCount(callee)) {
+    return rewiring_.more_results.at(&callee)[extra];
+  }
   if (output < function.signature().output_arg_size()) {
     const std::string& name = function.signature().output_arg(static_cast<int>(output)).name();
     for (const auto& result : function.ret()) {

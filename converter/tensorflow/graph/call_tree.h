@@ -78,6 +78,14 @@ struct Frame {
   List<Site> sites() const;
 };
 
+// Other operands for some nodes, by which effects become plain flow of data.
+struct Rewiring {
+  // By the node's id.
+  absl::flat_hash_map<int64_t, List<Endpoint>> operands;
+  // What a branch or a loop's body yields after its own results.
+  absl::flat_hash_map<const Frame*, List<Endpoint>> more_results;
+};
+
 class CallTree {
  public:
   CallTree(const ProtoFile& file, const proto::GraphDef& graph);
@@ -85,6 +93,9 @@ class CallTree {
   const Frame& root() const { return frames_.front(); }
   // One more than the highest id so far.
   int64_t id_limit() const { return id_limit_; }
+  // Holds for all that follows, in place of the last one.
+  void Rewire(Rewiring rewiring) { rewiring_ = std::move(rewiring); }
+
   // Null unless the node calls a function.
   const Frame* Callee(Site site);
 
@@ -99,6 +110,7 @@ class CallTree {
   // The data operands and the control inputs.
   List<Endpoint> Inputs(Site site) const;
   Endpoint Result(const Frame& callee, int64_t output) const;
+  int64_t ResultCount(const Frame& callee) const;
   // What a call's output is inside the function. Stops at a cut.
   Endpoint Enter(Endpoint endpoint, const Cuts& cuts);
 
@@ -123,6 +135,7 @@ class CallTree {
   std::deque<Frame> frames_;
   absl::flat_hash_map<int64_t, const Frame*> callees_;
   absl::node_hash_map<int64_t, List<const Frame*>> subroutines_;
+  Rewiring rewiring_;
   int64_t id_limit_ = 0;
 };
 

@@ -14,11 +14,16 @@ struct SourceModel {
               std::string restore_op = "", std::filesystem::path folder = {})
       : file(file),
         graph(graph),
+        files(files),
+        folder(folder),
         tree(file, graph),
         variables(tree, std::move(restore_op), files, std::move(folder)) {}
 
   const ProtoFile& file;
   const proto::GraphDef& graph;
+  Files& files;
+  // Empty for a GraphDef.
+  std::filesystem::path folder;
   CallTree tree;
   Variables variables;
 

@@ -12,6 +12,8 @@ namespace liteconv::tensorflow {
 // Whether an op changes a variable.
 bool IsAssignment(std::string_view op);
 
+bool IsVariable(std::string_view op);
+
 // Where a handle comes from, looking through calls, identities and the arguments of loops.
 Endpoint SourceOf(CallTree& tree, Endpoint endpoint);
 
@@ -31,6 +33,10 @@ class Variables {
   void Assign(const proto::NodeDef& variable, std::optional<Tensor> value) {
     assigned_[&variable] = std::move(value);
   }
+  // `read` gives the keys and the values of the table. Only the first for a table counts.
+  void AddTable(const proto::NodeDef& table, std::function<List<Tensor>()> read);
+  // What a variable's or a table's node stands for.
+  List<Tensor> ContentOf(const proto::NodeDef& node);
   // Of all that were read.
   void VerifyChecksums() {
     if (checkpoint_) checkpoint_->VerifyChecksums();
@@ -39,10 +45,13 @@ class Variables {
  private:
   struct Saved {
     std::string key;
+    // For a part of a partitioned variable, which part it is.
+    std::string part;
     std::optional<Tensor> value;
   };
 
   void TraceRestores();
+  void TraceTwins();
 
   CallTree& tree_;
   std::string restore_op_;
@@ -50,6 +59,7 @@ class Variables {
   std::filesystem::path folder_;
   std::optional<Checkpoint> checkpoint_;
   bool is_traced_ = false;
+  std::map<std::string, std::function<List<Tensor>()>> tables_;
   absl::flat_hash_map<const proto::NodeDef*, Saved> saved_;
   absl::flat_hash_map<const proto::NodeDef*, std::optional<Tensor>> assigned_;
 };

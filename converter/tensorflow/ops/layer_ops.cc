@@ -1,5 +1,6 @@
 // Convolutions, pools, normalizations and the other ops that know where the channels are.
 #include "converter/tensorflow/ops/op_table.h"
+#include "converter/tensorflow/ops/windows.h"
 #include "ir/base/limits.h"
 #include "ir/builders/layers.h"
 #include "ir/ops/blocks.h"
@@ -14,57 +15,6 @@
 
 namespace liteconv::tensorflow {
 namespace {
-
-bool IsChannelsFirst(Operation& op) {
-  return op.Choice("data_format",
-                   {"NHWC", "NCHW", "NDHWC", "NCDHW", "CHANNELS_LAST", "CHANNELS_FIRST"}) %
-             2 ==
-         1;
-}
-
-// The permutation from the op's layout to channels-last.
-Ints LayoutOf(Operation& op, int64_t rank) {
-  return IsChannelsFirst(op) ? ToChannelsLast(rank) : Range(rank);
-}
-
-// Pads a window that has every axis of `input`.
-Window Padded(Operation& op, Window window, const Dims& input) {
-  enum Padding { kValid, kSame, kExplicit };
-  const int64_t padding = op.Choice("padding", {"VALID", "SAME", "EXPLICIT"});
-  const Ints amounts = op.IntList("explicit_paddings");
-  Require(window.size() == input.size(), "its window does not fit the rank of its input");
-  Require(amounts.size() == (padding == kExplicit ? 2 * input.size() : 0) &&
-              amounts.All([](int64_t amount) { return amount >= 0; }),
-          "explicit_paddings ", amounts, " do not fit its input and its kind of padding");
-  for (int64_t axis = 0; axis < window.size(); ++axis) {
-    if (padding == kSame) window[axis] = window[axis].Same(input[axis]);
-    if (padding != kExplicit) continue;
-    window[axis].low = amounts[2 * axis];
-    window[axis].high = amounts[2 * axis + 1];
-  }
-  return window;
-}
-
-// The spatial window of a convolution whose input, in the op's layout, has the shape `input`.
-Window SpatialWindow(Operation& op, Value weights, const Dims& input) {
-  op.Ignore({"use_cudnn_on_gpu"});
-  const int64_t rank = input.size();
-  Require(rank >= 3 && weights.rank() == rank, "its input and its filter differ in rank");
-  const Ints layout = LayoutOf(op, rank);
-  const Ints sizes = (Ints{1} + KernelSizes(weights) + Ints{1}).Pick(Inverse(layout));
-  Ints dilations = op.IntList("dilations");
-  if (dilations.empty()) dilations.assign(rank, 1);
-  const Window window =
-      Padded(op, MakeWindow(sizes, op.IntList("strides"), dilations), input).Pick(layout);
-  Require(window[0].is_trivial() && window.back().is_trivial(),
-          "strides and padding along the batch or the channels are not supported");
-  return window.Sub(1, rank - 1);
-}
-
-// From [window..., in, out].
-Value OutputsFirst(Value filter) {
-  return Transpose(filter, MoveAxis(filter.rank(), filter.rank() - 1, 0));
-}
 
 Value Convolve(Operation& op, Value x, Value filter) {
   const Value weights = OutputsFirst(filter);
@@ -93,45 +43,16 @@ Value GeneralConvolution(Operation& op) {
   return Reshape(y, batch + y.shape().Sub(1));
 }
 
-// The attributes describe the forward convolution, from this op's result to its last operand.
-Value TransposedConvolution(Operation& op) {
-  const Ints layout = LayoutOf(op, op[2].rank());
-  const Value x = Transpose(op[2], layout);
-  const Value forward = OutputsFirst(op[1]);
-  Dims sizes = op.DimsAt(0, "input_sizes");
-  if (sizes.size() == x.rank() - 2) {
-    sizes = (Dims{x.dim(0)} + sizes + Dims{forward.dim(-1)}).Pick(Inverse(layout));
-  }
-  Window window = SpatialWindow(op, forward, sizes);
-  const Dims result = sizes.Pick(layout);
-  for (int64_t i = 0; i < window.size(); ++i) {
-    WindowAxis& axis = window[i];
-    Require(MayEqual(axis.OutputSize(result[i + 1]), x.dim(i + 1)), "input_sizes ", sizes,
-            " do not fit its operand");
-    axis.high = axis.high + axis.TransposedOutputSize(x.dim(i + 1)) - result[i + 1];
-  }
-  const int64_t groups = FloorDiv(result.back(), forward.dim(-1)).size();
-  Require(groups > 0 && MayEqual(forward.dim(0), x.dim(-1)),
-          "its filter does not fit the channels");
-  const Value grouped = groups == 1 ? x : WithChannels(x, x.rank() - 1, forward.dim(0));
-  return Transpose(ConvTranspose(grouped, SwapChannelRoles(forward, groups), {}, window),
-                   Inverse(layout));
-}
-
-Window PoolingWindow(Operation& op, const Ints& sizes, const Ints& strides) {
-  // The window has every axis, so the layout makes no difference as long as it is a plain one.
-  IsChannelsFirst(op);
-  return Padded(op, MakeWindow(sizes, strides, Ints(sizes.size(), 1)), op[0].shape());
-}
-
 Translation Pooling(Value (*pool)(Value, const Window&)) {
   return [=](Operation& op) {
-    return pool(op[0], PoolingWindow(op, op.IntList("ksize"), op.IntList("strides")));
+    return pool(op[0],
+                PoolingWindow(op, op.IntList("ksize"), op.IntList("strides"), op[0].shape()));
   };
 }
 
 Value MaxPoolV2(Operation& op) {
-  return MaxPool(op[0], PoolingWindow(op, op.IntsAt(1, "ksize"), op.IntsAt(2, "strides")));
+  return MaxPool(op[0],
+                 PoolingWindow(op, op.IntsAt(1, "ksize"), op.IntsAt(2, "strides"), op[0].shape()));
 }
 
 // The depth of a patch is ordered by row, column and channel.
@@ -219,8 +140,8 @@ List<OpRow> LayerOps() {
       {"Conv2D", Convolution},
       {"Conv3D", Convolution},
       {"DepthwiseConv2dNative", DepthwiseConvolution},
-      {"Conv2DBackpropInput", TransposedConvolution},
-      {"Conv3DBackpropInputV2", TransposedConvolution},
+      {"Conv2DBackpropInput", [](Operation& op) { return InputGradient(op, op[1]); }},
+      {"Conv3DBackpropInputV2", [](Operation& op) { return InputGradient(op, op[1]); }},
       {"MaxPool", Pooling(MaxPool)},
       {"MaxPoolV2", MaxPoolV2},
       {"MaxPool3D", Pooling(MaxPool)},

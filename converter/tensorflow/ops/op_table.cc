@@ -6,7 +6,9 @@ const TranslationTable<OpRow>& OpTable() {
   static const TranslationTable<OpRow> table(
       ValueOps() + MathOps() + LayerOps() + ResampleOps() + ShapeOps() + IndexingOps() +
       ContractionOps() + QuantizationOps() + ControlFlowOps() + ListOps() + ScatterOps() +
-      VisionOps() + SignalOps() + BitOps() + ModuleOps());
+      VisionOps() + SignalOps() + BitOps() + ModuleOps() + VariableOps() + TableOps() +
+      RandomOps() + ImageOps() + AudioOps() + SparseOps() + RaggedOps() + SetOps() + CudnnOps() +
+      MatrixOps() + GradientOps());
   return table;
 }
 

@@ -6,9 +6,18 @@
 
 namespace liteconv::tensorflow {
 
+// For a random op whose seed is a constant or an input.
+inline constexpr std::string_view kSeedAdvice =
+    "the runtime cannot draw TensorFlow's numbers for a given seed, so use tf.random.normal and "
+    "its "
+    "kin, or a keras.random.SeedGenerator; if this is dropout, export the model with "
+    "training=False";
+
 struct OpTraits {
   // The names of the output arguments, for an op that has several.
   List<std::string_view> outputs;
+  // How many of its first operands are variables that it changes. It yields their new values.
+  int64_t assigned = 0;
 };
 
 using OpRow = TranslationRow<Results(Operation&), OpTraits>;
@@ -29,6 +38,17 @@ List<OpRow> VisionOps();
 List<OpRow> SignalOps();
 List<OpRow> BitOps();
 List<OpRow> ModuleOps();
+List<OpRow> VariableOps();
+List<OpRow> TableOps();
+List<OpRow> RandomOps();
+List<OpRow> ImageOps();
+List<OpRow> AudioOps();
+List<OpRow> SparseOps();
+List<OpRow> RaggedOps();
+List<OpRow> SetOps();
+List<OpRow> CudnnOps();
+List<OpRow> MatrixOps();
+List<OpRow> GradientOps();
 
 const TranslationTable<OpRow>& OpTable();
 

@@ -81,6 +81,14 @@ double Operation::Float(std::string_view name, float fallback) {
   return value == nullptr ? fallback : value->f();
 }
 
+std::optional<double> Operation::Number(std::string_view name) {
+  const Attribute* value = Read(name);
+  if (value == nullptr) return std::nullopt;
+  RequireType(value->has_b() || value->has_i() || value->has_f(), name);
+  return value->has_f() ? value->f()
+                        : static_cast<double>(value->has_b() ? value->b() : value->i());
+}
+
 DType Operation::ElementType(std::string_view name, std::optional<DType> fallback) {
   const Attribute* value = ReadAs(name, Attribute::kType, !fallback);
   return value == nullptr ? fallback.value_or(DType::kF32) : ToDType(value->type());

@@ -21,8 +21,8 @@ class ProtoFile;
 
 namespace liteconv::tensorflow {
 
-// Reads the value that the checkpoint holds for a variable's node.
-using VariableReader = std::function<Tensor(const schema::tensorflow::NodeDef&)>;
+// Reads the value of a variable's node, or the keys and the values of a table's.
+using VariableReader = std::function<List<Tensor>(const schema::tensorflow::NodeDef&)>;
 
 class Operation : public AttributeReader<schema::tensorflow::AttrValue> {
  public:
@@ -44,6 +44,8 @@ class Operation : public AttributeReader<schema::tensorflow::AttrValue> {
   bool Flag(std::string_view name, bool fallback = false);
   int64_t Int(std::string_view name, std::optional<int64_t> fallback = {});
   double Float(std::string_view name, float fallback);
+  // A flag, an integer or a float alike.
+  std::optional<double> Number(std::string_view name);
   DType ElementType(std::string_view name, std::optional<DType> fallback = {});
   // Whether a type attribute is present and complex.
   bool IsComplex(std::string_view name);
@@ -60,8 +62,8 @@ class Operation : public AttributeReader<schema::tensorflow::AttrValue> {
   // Refuses a shape that contradicts the one that the attribute declares, if it declares one.
   void RequireShape(std::string_view name, const Dims& shape);
 
-  // For a node that is a variable: its value in the checkpoint.
-  Tensor SavedValue() const { return read_variable_(node_); }
+  // For a node that is a variable or a table.
+  List<Tensor> SavedContent() const { return read_variable_(node_); }
 
  private:
   // Null if the attribute is absent. Refuses one of another AttrValue::ValueCase than `kind`.

@@ -62,15 +62,25 @@ Translation Segments(const Op& reduction) {
   return [&](Operation& op) { return SortedSegments(reduction, op[0], op[1]); };
 }
 
-Value Averaged(Value x, Value segments) {
-  const Value sums = SortedSegments(ops::kSegmentSum, x, segments);
+Value Divisors(Value segments, Value sums) {
   const Value rows = Populations(segments, sums);
-  return sums / Cast(Max(rows, Scalar(rows, 1)), sums.dtype());
+  return Cast(Max(rows, Scalar(rows, 1)), sums.dtype());
 }
 
-Value PickedRows(Operation& op) {
-  op.Ignore({"sparse_gradient"});
-  return Gather(op[0], op[1], 0);
+Value Averaged(Value x, Value segments) {
+  const Value sums = SortedSegments(ops::kSegmentSum, x, segments);
+  return sums / Divisors(segments, sums);
+}
+
+// Sums picked rows by segment, and divides by their number to this power.
+Translation SparseSegments(double power) {
+  return [=](Operation& op) {
+    op.Ignore({"sparse_gradient"});
+    const Dim count = op.operands().size() > 3 ? AsSizes(op[3])[0] : CountOf(op[2]);
+    const Value sums = ReduceSegments(ops::kSegmentSum, Gather(op[0], op[1], 0), op[2], count);
+    if (power == 0) return sums;
+    return sums / (power == 1 ? Divisors(op[2], sums) : Sqrt(Divisors(op[2], sums)));
+  };
 }
 
 Value SparseToDense(Operation& op) {
@@ -152,12 +162,16 @@ List<OpRow> ScatterOps() {
       {"SegmentMax", Segments(ops::kSegmentMax), kExtreme},
       {"SegmentMin", Segments(ops::kSegmentMin), kExtreme},
       {"SegmentMean", Binary(Averaged)},
-      {"SparseSegmentSum",
-       [](Operation& op) { return SortedSegments(ops::kSegmentSum, PickedRows(op), op[2]); }},
-      {"SparseSegmentMean", [](Operation& op) { return Averaged(PickedRows(op), op[2]); }},
+      {"SparseSegmentSum", SparseSegments(0)},
+      {"SparseSegmentSumWithNumSegments", SparseSegments(0)},
+      {"SparseSegmentMean", SparseSegments(1)},
+      {"SparseSegmentMeanWithNumSegments", SparseSegments(1)},
+      {"SparseSegmentSqrtN", SparseSegments(0.5)},
+      {"SparseSegmentSqrtNWithNumSegments", SparseSegments(0.5)},
       {"SparseToDense", SparseToDense},
       {"DynamicPartition", Partition},
       {"DynamicStitch", Stitch},
+      {"ParallelDynamicStitch", Stitch},
       {"Bincount", Bincount},
       {"DenseBincount", DenseBincount},
       {"InvertPermutation", Unary(InvertPermutation)},

@@ -1,9 +1,12 @@
 // Ops that read shapes, make tensors of a shape, or rearrange whole tensors.
+#include "converter/source/import_notes.h"
 #include "converter/tensorflow/ops/op_table.h"
+#include "converter/tensorflow/ops/slices.h"
 #include "ir/builders/layers.h"
 #include "ir/builders/slices.h"
 #include "ir/ops/blocks.h"
 #include "ir/ops/elementwise.h"
+#include "ir/ops/indexing.h"
 #include "ir/ops/leaves.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/sizes.h"
@@ -30,12 +33,8 @@ Translation FilledLike(double value) {
 }
 
 Value SqueezeAxes(Operation& op) {
-  const Value x = op[0];
-  Ints axes = op.IntList("squeeze_dims");
-  // Without axes, the rank depends on every size.
-  if (axes.empty())
-    axes = Range(x.rank()).Filter([&](int64_t axis) { return x.dim(axis).size() == 1; });
-  return Squeeze(x, axes);
+  const Ints axes = op.IntList("squeeze_dims");
+  return axes.empty() ? SqueezeAll(op[0]) : Squeeze(op[0], axes);
 }
 
 Value Permute(Operation& op) {
@@ -62,11 +61,19 @@ Values SplitBySizes(Operation& op) {
 
 Values Unpack(Operation& op) { return Unstack(op[0], op.Int("axis", 0), op.Int("num")); }
 
-Value SliceWithMasks(Operation& op) {
-  const auto mask = [&](std::string_view name) { return SliceMask{op.Int(name, 0)}; };
-  return StridedSlice(op[0], {Elements(op[1]), Elements(op[2]), op.IntsAt(3, "strides"),
-                              mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"),
-                              mask("new_axis_mask"), mask("shrink_axis_mask")});
+Value SliceWithMasks(Operation& op) { return StridedSlice(op[0], SliceEntriesOf(op)); }
+
+// As in XLA, the start moves so that the slice fits.
+Value FittingSlice(Operation& op) {
+  const Dims sizes = AsSizes(op[2]);
+  Require(sizes.size() == op[0].rank(), "its sizes do not fit its operand");
+  const Dims room = Range(sizes.size()).Map([&](int64_t i) { return op[0].dim(i) - sizes[i]; });
+  return DynamicSlice(
+      op[0], Min(Relu(Cast(op[1], DType::kI32)), DimsVector(op.graph(), DType::kI32, room)), sizes);
+}
+
+Value FittingUpdate(Operation& op) {
+  return DynamicUpdateSlice(op[0], op[1], Cast(op[2], DType::kI32));
 }
 
 Value ReverseSteps(Operation& op) {
@@ -133,6 +140,11 @@ List<OpRow> ShapeOps() {
       {"Slice", [](Operation& op) { return SliceBySize(op[0], op[1], op[2]); }},
       {"StridedSlice", SliceWithMasks, "with constant strides"},
 
+      {"TensorStridedSliceUpdate",
+       [](Operation& op) { return WithSlice(op[0], SliceEntriesOf(op), op[4]); },
+       "with constant strides"},
+      {"XlaDynamicSlice", FittingSlice},
+      {"XlaDynamicUpdateSlice", FittingUpdate},
       {"Concat", ConcatV1},
       {"ConcatV2", ConcatV2},
       {"Pack", [](Operation& op) { return Stack(op.operands(), op.Int("axis", 0)); }},

@@ -1,4 +1,4 @@
-// Ops that supply values or pass them on. A variable's handle stands for its frozen value.
+// Ops that supply values or pass them on.
 #include "converter/tensorflow/ops/op_table.h"
 #include "ir/ops/leaves.h"
 
@@ -12,15 +12,6 @@ Translation ForwardIgnoring(std::string_view attribute) {
     op.Ignore({attribute});
     return op[0];
   };
-}
-
-Value Variable(Operation& op) {
-  op.Ignore({"container", "shared_name", "debug_name", "allowed_devices"});
-  const Value value = Constant(op.graph(), op.SavedValue());
-  Require(value.dtype() == op.ElementType("dtype"), Code::kDamagedFile, "the checkpoint holds a ",
-          value.type(), " for it; does it belong to this model?");
-  op.RequireShape("shape", value.shape());
-  return value;
 }
 
 Value EnsureShape(Operation& op) {
@@ -44,9 +35,6 @@ List<OpRow> ValueOps() {
       {"Placeholder", UnfedPlaceholder},
       {"PlaceholderWithDefault", ForwardIgnoring("shape"),
        "the default, unless it is made an input"},
-      {"VarHandleOp", Variable, "frozen; in a SavedModel"},
-      {"VariableV2", Variable, "frozen; in a SavedModel"},
-      {"ReadVariableOp", Forward},
       {"Identity", Forward},
       {"IdentityN", [](Operation& op) { return op.operands(); }},
       {"Snapshot", Forward},

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "converter/tensorflow/ops/op_table.h"
+#include "ir/builders/detection.h"
 #include "ir/builders/sampling.h"
 #include "ir/builders/slices.h"
 #include "ir/builders/suppression.h"
@@ -137,10 +138,18 @@ Values CombinedSuppression(Operation& op) {
   return {padded(boxes), padded(best[0]), padded(Cast(labels, kF32)), count};
 }
 
+Values PostProcessDetections(Operation& op) {
+  op.Ignore({"detections_per_class"});
+  return Detections(op[0], op[1], op[2], [&](const char* name) { return op.Number(name); });
+}
+
 }  // namespace
 
 List<OpRow> VisionOps() {
   return {
+      {"TFLite_Detection_PostProcess",
+       {.outputs = {"boxes", "classes", "scores", "count"}},
+       PostProcessDetections},
       {"CropAndResize", CropAndResize},
       {"MaxPoolWithArgmax", {.outputs = {"output", "argmax"}}, MaxPoolWithArgmax},
       {"NonMaxSuppression",

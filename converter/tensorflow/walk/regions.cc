@@ -130,7 +130,7 @@ List<Endpoint> Regions::Siblings(Site site) {
   if (frames.empty())
     Refuse(Code::kDamagedFile, SourceNode{site.name()}, "node ", Quote(site.name()), ", ", op,
            ", has no branches");
-  return Range(frames.back()->body.function->signature().output_arg_size())
+  return Range(model_.tree.ResultCount(*frames.back()))
       .Map([&](int64_t output) {
         return Endpoint{site, output};
       })

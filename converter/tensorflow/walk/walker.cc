@@ -6,10 +6,10 @@
 namespace liteconv::tensorflow {
 
 std::string AdviceOn(const std::string& op) {
-  if (IsAssignment(op))
-    return "variables are frozen, so export the model with training=False and without state";
-  if (op.find("Random") != std::string::npos)
-    return "if this is dropout, export the model with training=False";
+  if (op.starts_with("StatelessRandomGet")) return std::string(kSeedAdvice);
+  if (IsAssignment(op) || op.find("Random") != std::string::npos)
+    return "if this is dropout or training, export the model with training=False";
+  if (op.starts_with("Mutable")) return "only tables that never change are supported";
   return "";
 }
 
@@ -73,7 +73,7 @@ Values Walker::Translate(const Visit& visit) {
     if (outer_ != nullptr) model_.CountVisit();
     if (!is_plain) operands = visit.loop != nullptr ? BuildLoop(*visit.loop) : BuildChoice(visit);
     Operation operation(model_.file, site.def(), graph_, operands,
-                        std::bind_front(&Variables::Read, &model_.variables));
+                        std::bind_front(&Variables::ContentOf, &model_.variables));
     Results results = row->translate(operation);
     operation.RequireAllAttributesRead();
     Require(!results.values.empty(), "it has no value");

@@ -12,14 +12,27 @@ namespace liteconv::tflite {
 namespace {
 
 std::string_view AdviceFor(Builtin code) {
-  using enum fb::BuiltinOperator;
-  if (code == CUSTOM) return "only its own kernel knows what a custom op computes";
-  const bool is_stateful = List<Builtin>{VAR_HANDLE, READ_VARIABLE}.Contains(code);
-  return is_stateful ? "state that lasts from one call to the next is not supported" : "";
+  return code == Builtin::CUSTOM ? "only its own kernel knows what a custom op computes" : "";
+}
+
+// Whether the operator changes a resource, or runs a subgraph that may.
+bool MayHaveEffect(const ModelFile& file, const fb::Operator& op) {
+  if (IsEffect(file.CodeOf(op))) return true;
+  const auto* branch = op.builtin_options_as_IfOptions();
+  const auto* loop = op.builtin_options_as_WhileOptions();
+  const Ints callees =
+      branch != nullptr ? Ints{branch->then_subgraph_index(), branch->else_subgraph_index()}
+      : loop != nullptr ? Ints{loop->cond_subgraph_index(), loop->body_subgraph_index()}
+                        : Ints();
+  return callees.Any([&](int64_t index) {
+    return Items(file.SubgraphAt(index).operators()).Any([&](const fb::Operator* inner) {
+      return IsEffect(file.CodeOf(*inner));
+    });
+  });
 }
 
 // The operators between the inputs and the outputs, in the order in which they run.
-List<const fb::Operator*> NeededOperators(const EntryPoint& entry) {
+List<const fb::Operator*> NeededOperators(const ModelFile& file, const EntryPoint& entry) {
   std::set<int64_t> given;
   std::set<int64_t> needed;
   for (const NamedTensor& input : entry.inputs) given.insert(input.index);
@@ -31,7 +44,8 @@ List<const fb::Operator*> NeededOperators(const EntryPoint& entry) {
   std::reverse(backwards.begin(), backwards.end());
   List<const fb::Operator*> kept;
   for (const fb::Operator* op : backwards) {
-    if (!Numbers(op->outputs()).Any(is_needed)) continue;
+    if (IsHandle(file.CodeOf(*op))) continue;
+    if (!Numbers(op->outputs()).Any(is_needed) && !MayHaveEffect(file, *op)) continue;
     for (const int64_t index : Items(op->inputs())) needed.insert(index);
     kept.push_back(op);
   }
@@ -60,6 +74,7 @@ void RefuseSharedVariables(const EntryPoint& entry) {
 // What the readers of a signature and of its subgraphs share.
 struct Reading {
   const ModelFile& file;
+  Resources& resources;
   ImportFailures& failures;
   // A few subgraphs that each call the next twice can unfold into any number of operators.
   int64_t work = 0;
@@ -83,7 +98,7 @@ class GraphReader {
       Try({input.index}, {input.name, "input " + Quote(input.name)},
           [&] { AddInput(input, shapes); });
     }
-    for (const fb::Operator* op : NeededOperators(entry_)) AddOperator(*op);
+    for (const fb::Operator* op : NeededOperators(reading_.file, entry_)) AddOperator(*op);
     std::set<std::string> names;
     for (const NamedTensor& output : entry_.outputs) {
       // A subgraph without a signature may list one tensor twice.
@@ -119,7 +134,7 @@ class GraphReader {
       given_.insert(entry_.inputs[i].index);
       values_.Define(entry_.inputs[i].index, values_.graph().Capture(arguments[i]));
     }
-    for (const fb::Operator* op : NeededOperators(entry_)) AddOperator(*op);
+    for (const fb::Operator* op : NeededOperators(reading_.file, entry_)) AddOperator(*op);
     if (!failed_.empty()) throw AlreadyRecorded();
     return entry_.outputs.Map(
         [&](const NamedTensor& output) { return values_.Stored(output.index); });
@@ -148,8 +163,9 @@ class GraphReader {
   void AddOperator(const fb::Operator& op) {
     const Ints outputs = Numbers(op.outputs());
     const std::string kind = reading_.file.NameOf(op);
-    std::string name = Text(values_.tensor(outputs[0]).name());
-    if (name.empty()) name = Cat("tensor_", outputs[0]);
+    const int64_t named = (outputs + Numbers(op.inputs()))[0];
+    std::string name = Text(values_.tensor(named).name());
+    if (name.empty()) name = Cat("tensor_", named);
     const OpRow* row = OpTable().Find(kind);
     if (row == nullptr) {
       const Builtin code = reading_.file.CodeOf(op);
@@ -164,7 +180,7 @@ class GraphReader {
     values_.graph().set_origin(name);
     Try(outputs, {name, Cat("node ", Quote(name), " (", kind, ')')}, [&] {
       RefuseOldHybrid(op);
-      const Operation operation(reading_.file, op, values_,
+      const Operation operation(reading_.file, *entry_.subgraph, op, values_, reading_.resources,
                                 std::bind_front(&GraphReader::Call, this));
       const Values results = row->translate(operation).values;
       Require(results.size() == outputs.size(), "it has ", outputs.size(), " results, and not ",
@@ -178,7 +194,7 @@ class GraphReader {
   // Early converters declared such weights as u8, though the kernels read them as i8.
   void RefuseOldHybrid(const fb::Operator& op) const {
     const Ints inputs = Numbers(op.inputs());
-    if (inputs.size() < 2 || inputs[1] == kNoTensor) return;
+    if (inputs.size() < 2 || inputs[1] == kNoTensor || Count(op.outputs()) == 0) return;
     const fb::Tensor& weights = values_.tensor(inputs[1]);
     Require(weights.type() != fb::TensorType::UINT8 || !IsQuantized(weights) ||
                 values_.tensor(op.outputs()->Get(0)).type() != fb::TensorType::FLOAT32,
@@ -197,8 +213,8 @@ class GraphReader {
 }  // namespace
 
 void ReadGraph(const ModelFile& file, const EntryPoint& entry, const InputShapes& shapes,
-               Graph& graph, ImportFailures& failures) {
-  Reading reading{file, failures};
+               Graph& graph, Resources& resources, ImportFailures& failures) {
+  Reading reading{file, resources, failures};
   GraphReader(reading, entry, graph, {}).Read(shapes);
 }
 

@@ -4,10 +4,11 @@
 #include "converter/source/import_failures.h"
 #include "converter/source/input_shapes.h"
 #include "converter/tflite/read/model_file.h"
+#include "converter/tflite/read/resources.h"
 
 namespace liteconv::tflite {
 
 void ReadGraph(const ModelFile& file, const EntryPoint& entry, const InputShapes& shapes,
-               Graph& graph, ImportFailures& failures);
+               Graph& graph, Resources& resources, ImportFailures& failures);
 
 }  // namespace liteconv::tflite

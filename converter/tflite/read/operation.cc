@@ -9,7 +9,7 @@ namespace liteconv::tflite {
 const TranslationTable<OpRow>& OpTable() {
   static const TranslationTable<OpRow> table(ArithmeticRows() + LayerRows() + MovementRows() +
                                              ControlFlowRows() + SearchRows() + LstmRows() +
-                                             StableHloRows());
+                                             StatefulRows() + StableHloRows());
   return table;
 }
 

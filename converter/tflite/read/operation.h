@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "converter/source/op_table.h"
+#include "converter/tflite/read/resources.h"
 #include "converter/tflite/read/tensor_values.h"
 
 namespace liteconv::tflite {
@@ -13,11 +14,13 @@ using SubgraphBuilder = std::function<Values(Graph& graph, int64_t index, const 
 
 class Operation {
  public:
-  Operation(const ModelFile& file, const fb::Operator& op, TensorValues& values,
-            SubgraphBuilder subgraphs)
+  Operation(const ModelFile& file, const fb::SubGraph& subgraph, const fb::Operator& op,
+            TensorValues& values, Resources& resources, SubgraphBuilder subgraphs)
       : file_(file),
+        subgraph_(subgraph),
         op_(op),
         values_(values),
+        resources_(resources),
         subgraphs_(std::move(subgraphs)),
         inputs_(Numbers(op.inputs())),
         outputs_(Numbers(op.outputs())) {}
@@ -25,6 +28,10 @@ class Operation {
   const ModelFile& file() const { return file_; }
   Graph& graph() const { return values_.graph(); }
   const SubgraphBuilder& subgraphs() const { return subgraphs_; }
+  Resources& resources() const { return resources_; }
+  // The variable or the table that the first operand stands for.
+  std::string resource() const { return ResourceAt(file_, subgraph_, TensorAt(0)); }
+  const flatbuffers::Vector<uint8_t>* custom_options() const { return op_.custom_options(); }
 
   // Quantized operands come as floats.
   Value operator[](int64_t index) const { return values_.Real(TensorAt(index)); }
@@ -69,14 +76,17 @@ class Operation {
   int64_t TensorAt(int64_t index) const;
 
   const ModelFile& file_;
+  const fb::SubGraph& subgraph_;
   const fb::Operator& op_;
   TensorValues& values_;
+  Resources& resources_;
   SubgraphBuilder subgraphs_;
   Ints inputs_, outputs_;
 };
 
 // A row that takes its name from the builtin's code.
 struct OpRow : TranslationRow<Results(const Operation&)> {
+  using TranslationRow::TranslationRow;
   OpRow(Builtin code, Translation translate, std::string_view limits = "")
       : TranslationRow(fb::EnumNameBuiltinOperator(code), std::move(translate), limits) {}
 };
@@ -88,6 +98,7 @@ List<OpRow> MovementRows();
 List<OpRow> SearchRows();
 List<OpRow> ControlFlowRows();
 List<OpRow> LstmRows();
+List<OpRow> StatefulRows();
 List<OpRow> StableHloRows();
 
 const TranslationTable<OpRow>& OpTable();

@@ -65,14 +65,23 @@ Model Import(const Bytes& content, const ImportOptions& options) {
   shapes.RequireOnly(inputs);
   Model model;
   ImportFailures failures;
+  Resources resources(file);
+  for (const int64_t index : resources.set_ups()) {
+    Graph scratch("set-up");
+    resources.Start(scratch, /*sets_up=*/true);
+    ReadGraph(file, file.Callee(index), InputShapes({}), scratch, resources, failures);
+  }
   for (const EntryPoint& entry : entries) {
     Require(!entry.outputs.empty(), "the signature ", Quote(entry.key), " has no outputs");
-    ReadGraph(file, entry, shapes, model.AddSignature(std::make_unique<Graph>(entry.key)),
-              failures);
+    Graph& graph = model.AddSignature(std::make_unique<Graph>(entry.key));
+    resources.Start(graph, /*sets_up=*/false);
+    ReadGraph(file, entry, shapes, graph, resources, failures);
+    failures.Attempt([&] { return Subject{entry.key}; }, [&] { resources.Finish(); });
   }
   AdvisingShapes(model, [&] { failures.RefuseIfAny(); });
   model.metadata = {LastingEntries(file), EndsInZip(content) ? content : Bytes()};
   model.source_kernels = SourceKernelsOf(file);
+  RestoreExplicitState(model);
   return model;
 }
 

@@ -34,8 +34,14 @@ Kernel Copy(Value value) {
 
 }  // namespace
 
-List<Kernel> GuardSharedMemory(List<Kernel> kernels) {
+List<Kernel> GuardSharedMemory(List<Kernel> kernels, const List<Node*>& inside) {
+  const auto belongs_to_app = [&](Value value) {
+    return value.DefinedBy(ops::kInput) != nullptr && !inside.Contains(&value.node());
+  };
   absl::flat_hash_map<Value, int64_t> readers;
+  for (const Node* port : inside) {
+    if (port->Is(ops::kOutput)) ++readers[port->operand(0)];
+  }
   for (const Kernel& kernel : kernels) {
     for (const Value input : kernel.inputs) ++readers[input];
   }
@@ -47,15 +53,14 @@ List<Kernel> GuardSharedMemory(List<Kernel> kernels) {
   for (Kernel& kernel : kernels) {
     const KernelSpec& spec = SpecOf(kernel.code);
     const Value first = kernel.inputs[0];
-    if (spec.is_view && !first.DefinedBy(ops::kInput) && !first.constant()) {
+    if (spec.is_view && !belongs_to_app(first) && !first.constant()) {
       guests.insert(kernel.outputs[0]);
       if (exposed.contains(first) || (guests.contains(first) && readers[first] > 1))
         exposed.insert(kernel.outputs[0]);
     }
     for (int64_t i = 0; i < spec.overwrites; ++i) {
       Value& input = kernel.inputs[i];
-      if (readers[input] > 1 || input.DefinedBy(ops::kInput) || !MayOverwrite(kernel, input))
-        continue;
+      if (readers[input] > 1 || belongs_to_app(input) || !MayOverwrite(kernel, input)) continue;
       guests.insert(kernel.outputs[0]);
       if (exposed.contains(input)) input = guarded.emplace_back(Copy(input)).outputs[0];
     }

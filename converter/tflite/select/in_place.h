@@ -7,7 +7,8 @@
 
 namespace liteconv::tflite {
 
-// The same kernels, with a copy wherever that could happen.
-List<Kernel> GuardSharedMemory(List<Kernel> kernels);
+// The same kernels, with a copy wherever that could happen. The inputs and outputs `inside` are
+// variables, whose tensors the runtime treats like any others.
+List<Kernel> GuardSharedMemory(List<Kernel> kernels, const List<Node*>& inside);
 
 }  // namespace liteconv::tflite

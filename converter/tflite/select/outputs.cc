@@ -19,8 +19,8 @@ List<char> KnownEarly(const Graph& graph) {
   for (const Node* node : graph.InOrder()) {
     const bool follows =
         node->operands().All([&](Value x) { return is_known[x.node().id()] != 0; });
-    is_known[node->id()] =
-        static_cast<char>(node->Is(ops::kShapeOf) || (follows && !node->Is(ops::kInput)));
+    is_known[node->id()] = static_cast<char>(
+        node->Is(ops::kShapeOf) || (follows && !node->Is(ops::kInput) && !node->op().Has(kRandom)));
   }
   return is_known;
 }
@@ -47,7 +47,8 @@ bool IsAllocatedLate(Value output) {
 
 }  // namespace
 
-void SeparateOutputs(Graph& graph, bool is_subgraph, const Platform& platform) {
+void SeparateOutputs(Graph& graph, bool is_subgraph, const Platform& platform,
+                     const List<Node*>& inside) {
   const List<char> is_known = is_subgraph ? KnownEarly(graph) : List<char>();
   absl::flat_hash_set<Value> taken;
   for (Node* output : graph.outputs()) {
@@ -56,7 +57,9 @@ void SeparateOutputs(Graph& graph, bool is_subgraph, const Platform& platform) {
       graph.SetOperand(*output, 0, CopyOf(value, op, attrs));
     };
     const bool is_text = value.dtype() == DType::kString;
-    if (is_subgraph && is_known[value.node().id()] != 0) {
+    if (inside.Contains(output)) {
+      if (MayBeMergedAway(value, platform)) copy(ops::kReshape, {kShape(value.shape())});
+    } else if (is_subgraph && is_known[value.node().id()] != 0) {
       // IF and WHILE free such a result twice. The runtime computes no CAST early.
       Require(!is_text, "a branch or a loop yields constant strings, which the runtime mishandles");
       copy(ops::kCast, {kDType(value.dtype())});

@@ -6,8 +6,9 @@
 
 namespace liteconv::tflite {
 
-// Copies the outputs that cannot be handed out as they are.
-void SeparateOutputs(Graph& graph, bool is_subgraph, const Platform& platform);
+// Copies the outputs that cannot be handed out as they are. Those `inside` go to variables.
+void SeparateOutputs(Graph& graph, bool is_subgraph, const Platform& platform,
+                     const List<Node*>& inside);
 
 // The Python interpreter cannot return an empty tensor that points to memory, as one does that was
 // allocated while the model ran. This appends a copy of each such output of a main graph.

@@ -12,6 +12,7 @@
 #include "ir/ops/quantization.h"
 #include "ir/ops/sizes.h"
 #include "ir/ops/stored.h"
+#include "ir/state.h"
 #include "passes/kernels/support.h"
 #include "passes/kernels/table.h"
 
@@ -72,6 +73,7 @@ std::optional<Kernel> Select(const Node& node, const Platform& platform, Cuts& c
   if (node.Is(ops::kBroadcast)) return SelectBroadcast(node, platform);
   if (auto kernel = SelectSlicing(node, platform, cuts)) return kernel;
   if (auto kernel = SelectControlFlow(node)) return kernel;
+  if (auto kernel = SelectNoise(node)) return kernel;
   if (auto kernel = SelectSearch(node)) return kernel;
   if (auto kernel = SelectMovement(node, platform)) return kernel;
   if (auto kernel = SelectArithmetic(node, platform)) return kernel;
@@ -84,8 +86,8 @@ void DequantizeByteInputs(Graph& graph, const Runtime& runtime) {
   for (Node* input : graph.inputs()) {
     const Value bytes = input->result();
     const Node* cast = bytes.HasOneUse() ? bytes.uses()[0].user : nullptr;
-    if (bytes.dtype() != DType::kU8 || cast == nullptr || !cast->Is(ops::kCast) ||
-        cast->type().dtype != DType::kF32) {
+    if (bytes.dtype() != DType::kU8 || IsState(*input) || cast == nullptr ||
+        !cast->Is(ops::kCast) || cast->type().dtype != DType::kF32) {
       continue;
     }
     // Only an unused input can change its type.
@@ -116,6 +118,19 @@ void WidenWeightsThatCannotBeDequantized(Graph& graph, const Runtime& runtime) {
       graph.set_origin(node->name());
       graph.ReplaceUses(node->result(), SpellOutQuantization(*node));
     }
+  }
+}
+
+// The runtime starts a seeded generator over whenever it prepares the op: after each change of a
+// size, and in a subgraph for each call. There the numbers would repeat, so it gets no seed.
+void DropSeedsThatWouldRestart(const Graph& graph, bool is_subgraph, List<Kernel>& kernels) {
+  const bool is_prepared_once =
+      !is_subgraph && graph.sizes().empty() &&
+      graph.inputs().All([](const Node* input) { return IsStatic(input->shape()); }) &&
+      kernels.All([](const Kernel& kernel) { return kernel.subgraphs.empty(); });
+  for (Kernel& kernel : kernels) {
+    if (!is_prepared_once && kernel.options.AsRandomOptions() != nullptr)
+      kernel.options.Set(fb::RandomOptionsT());
   }
 }
 
@@ -215,14 +230,15 @@ bool Covers(Builtin code, Value value, const Platform& platform) {
 }
 
 Schedule SelectKernels(Graph& graph, const Platform& platform,
-                       const std::optional<Dims>& passed_sizes) {
+                       const std::optional<Dims>& passed_sizes, const List<Node*>& inside) {
   if (platform.target == Target::kGpu) WidenWeightsThatCannotBeDequantized(graph, kGpuRuntime);
   graph.EraseUnused();
   if (!passed_sizes) DequantizeByteInputs(graph, RuntimeOf(platform.target));
-  SeparateOutputs(graph, passed_sizes.has_value(), platform);
+  SeparateOutputs(graph, passed_sizes.has_value(), platform, inside);
   Schedule schedule = Scheduler(platform).Run(graph, passed_sizes.value_or(Dims()));
   if (!passed_sizes) CopyEmptyOutputs(graph, schedule.kernels);
-  schedule.kernels = GuardSharedMemory(std::move(schedule.kernels));
+  DropSeedsThatWouldRestart(graph, passed_sizes.has_value(), schedule.kernels);
+  schedule.kernels = GuardSharedMemory(std::move(schedule.kernels), inside);
   return schedule;
 }
 

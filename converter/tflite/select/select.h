@@ -18,9 +18,11 @@ struct Schedule {
 };
 
 // The kernels that compute the graph's outputs. Adds the constants that they take to the graph,
-// which must be legalized. Only a subgraph has `passed_sizes`.
+// which must be legalized. Only a subgraph has `passed_sizes`. The inputs and outputs `inside` are
+// read from variables and assigned to them, and so are no ports of the file.
 Schedule SelectKernels(Graph& graph, const Platform& platform,
-                       const std::optional<Dims>& passed_sizes = {});
+                       const std::optional<Dims>& passed_sizes = {},
+                       const List<Node*>& inside = {});
 
 // By tensor and axis, once it is known: the UNPACK or SPLIT that gives all the slices along that
 // axis, or nothing. There may be thousands of slices, and each would search the others again.
@@ -33,6 +35,7 @@ using ElementCounts = std::optional<Dims>;
 std::optional<Kernel> SelectArithmetic(const Node& node, const Platform& platform);
 std::optional<Kernel> SelectControlFlow(const Node& node);
 std::optional<Kernel> SelectSearch(const Node& node);
+std::optional<Kernel> SelectNoise(const Node& node);
 std::optional<Kernel> SelectMovement(const Node& node, const Platform& platform);
 std::optional<Kernel> SelectSlicing(const Node& node, const Platform& platform, Cuts& cuts);
 // Sizes at run time, computed from the inputs' shapes.

@@ -26,7 +26,8 @@ class Isolator {
       read.insert(op->inputs.begin(), op->inputs.end());
     }
     std::erase_if(outer_.operators, [&](const auto& op) {
-      return widenings_.contains(op->outputs[0]) && !read.contains(op->outputs[0]);
+      return !op->outputs.empty() && widenings_.contains(op->outputs[0]) &&
+             !read.contains(op->outputs[0]);
     });
   }
 

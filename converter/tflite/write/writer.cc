@@ -10,9 +10,12 @@
 #include "converter/tflite/uses.h"
 #include "converter/tflite/write/buffers.h"
 #include "converter/tflite/write/half_layers.h"
-#include "converter/tflite/write/initial_sizes.h"
+#include "converter/tflite/write/initial_state.h"
+#include "converter/tflite/write/resources.h"
 #include "converter/tflite/write/shared_scales.h"
+#include "converter/tflite/write/tensor_table.h"
 #include "ir/ops/stored.h"
+#include "ir/state.h"
 #include "ir/types/axes.h"
 #include "passes/kernels/cpu_tail.h"
 #include "passes/kernels/versions.h"
@@ -27,107 +30,6 @@ constexpr size_t kVersionBytes = 16;
 // The first that finds a buffer by its offset in the file.
 constexpr Release kOffsetBuffersRelease = {2, 14};
 
-template <typename T>
-T& AddTo(std::vector<std::unique_ptr<T>>& tables) {
-  return *tables.emplace_back(std::make_unique<T>());
-}
-
-bool HasBlocks(const Type& type) {
-  return type.is_quantized() && type.quantization->granularity == Granularity::kBlock;
-}
-
-std::unique_ptr<fb::QuantizationParametersT> ParametersOf(const Type& type) {
-  RequireWritable(type);
-  if (!type.is_quantized() || HasBlocks(type)) return nullptr;
-  const Quantization& quantization = *type.quantization;
-  auto parameters = std::make_unique<fb::QuantizationParametersT>();
-  parameters->scale.assign(quantization.scales.begin(), quantization.scales.end());
-  parameters->zero_point.assign(quantization.zero_points.begin(), quantization.zero_points.end());
-  // The format wants a zero point for each scale, even if all are the same.
-  parameters->zero_point.resize(quantization.scales.size(), quantization.zero_points[0]);
-  parameters->quantized_dimension = Narrow(quantization.axis);
-  return parameters;
-}
-
-// One subgraph's tensors, made as kernels first mention them.
-class TensorTable {
- public:
-  TensorTable(const Graph& graph, const Values& passed_sizes, fb::SubGraphT& subgraph,
-              Buffers& buffers)
-      : subgraph_(subgraph), buffers_(buffers) {
-    const InitialSizes initial(graph);
-    for (const Node* input : graph.inputs()) {
-      subgraph.inputs.push_back(Add(input->result(), input->name()));
-      subgraph.tensors.back()->shape =
-          input->shape().Map([&](Dim dim) { return Narrow(initial.Of(dim)); });
-    }
-    for (const Value size : passed_sizes) subgraph.inputs.push_back(Add(size, ""));
-    for (const Node* output : graph.outputs()) {
-      subgraph.outputs.push_back(Add(output->operand(0), output->name()));
-    }
-  }
-
-  std::vector<int32_t> IndicesOf(const Values& values, bool are_computed) {
-    return values.Map([&](Value value) {
-      if (!value) return -1;
-      if (const auto known = indices_.find(value); known != indices_.end()) return known->second;
-      const Tensor* data =
-          (value.DefinedBy(ops::kStored) ? value.node().operand(0) : value).constant();
-      const bool is_stored = !are_computed && data != nullptr;
-      const int32_t index = Add(value, is_stored ? "" : UniqueName(value.node().name()));
-      if (is_stored && HasBlocks(value.type())) {
-        StoreInBlocks(*subgraph_.tensors.back(), value.type(), *data);
-      } else if (is_stored) {
-        subgraph_.tensors.back()->buffer = buffers_.Add(*data);
-      }
-      return index;
-    });
-  }
-
- private:
-  int32_t Add(Value value, const std::string& name) {
-    fb::TensorT& tensor = AddTo(subgraph_.tensors);
-    tensor.name = name;
-    tensor.type = ToTensorType(StoredType(value));
-    tensor.quantization = ParametersOf(value.type());
-    tensor.has_rank = true;
-    const auto sizes = [&](int32_t dynamic) {
-      return value.shape().Map(
-          [&](Dim dim) { return dim.is_static() ? Narrow(dim.size()) : dynamic; });
-    };
-    tensor.shape = sizes(1);
-    if (!IsStatic(value.shape())) tensor.shape_signature = sizes(-1);
-    name_counts_.try_emplace(name, 1);
-    return indices_[value] = Narrow(std::ssize(subgraph_.tensors) - 1);
-  }
-
-  // The scales are a tensor of their own, which no operator reads.
-  void StoreInBlocks(fb::TensorT& tensor, const Type& type, const Tensor& levels) {
-    tensor.type = fb::TensorType::INT4;
-    tensor.buffer = buffers_.AddNibbles(levels);
-    tensor.quantization = std::make_unique<fb::QuantizationParametersT>();
-    tensor.quantization->details.Set(
-        fb::BlockwiseQuantizationT{.scales = Narrow(std::ssize(subgraph_.tensors)),
-                                   .zero_points = -1,
-                                   .block_size = Narrow(type.quantization->block_size)});
-    fb::TensorT& scales = AddTo(subgraph_.tensors);
-    scales.type = fb::TensorType::FLOAT16;
-    scales.shape = type.quantization->ParameterSizes(type.shape).Map(Narrow);
-    scales.has_rank = true;
-    scales.buffer = buffers_.AddBlockScales(type.quantization);
-  }
-
-  std::string UniqueName(const std::string& name) {
-    const auto known = name_counts_.find(name);
-    return known == name_counts_.end() ? name : UniqueName(Cat(name, '#', ++known->second));
-  }
-
-  fb::SubGraphT& subgraph_;
-  Buffers& buffers_;
-  absl::flat_hash_map<Value, int32_t> indices_;
-  absl::flat_hash_map<std::string, int64_t> name_counts_;
-};
-
 // The attached files, as an archive that starts at `offset`.
 std::string AttachedFiles(const Metadata& metadata, int64_t offset) {
   if (metadata.archive.size() == 0) return "";
@@ -141,9 +43,14 @@ class ModelWriter {
  public:
   explicit ModelWriter(const Platform& platform) : platform_(platform) {}
 
-  // The signatures' graphs come first, in their order.
-  void AddSubgraphs(const Model& model) {
+  // The signatures' graphs come first, in their order. With an `initial_state`, the variables live
+  // in the runtime.
+  void AddSubgraphs(const Model& model, Graph* initial_state) {
     for (const auto& graph : model.graphs) planned_.push_back({graph.get()});
+    if (initial_state != nullptr) {
+      set_up_by_ = Narrow(planned_.size());
+      planned_.push_back({initial_state});
+    }
     // Each may plan more.
     while (std::ssize(model_.subgraphs) < planned_.size()) {
       AddSubgraph(Planned(planned_[std::ssize(model_.subgraphs)]));
@@ -222,31 +129,52 @@ class ModelWriter {
 
   void AddSubgraph(const Planned& planned) {
     Graph& graph = *planned.graph;
-    auto [kernels, passed_sizes] = SelectKernels(graph, platform_, planned.passed_sizes);
+    const List<Node*> inside = (graph.inputs() + graph.outputs()).Filter([&](const Node* port) {
+      return set_up_by_ && IsState(*port);
+    });
+    auto [kernels, passed_sizes] = SelectKernels(graph, platform_, planned.passed_sizes, inside);
     fb::SubGraphT& subgraph = AddTo(model_.subgraphs);
     subgraph.name =
         Cat(platform_.cpu_tail && IsCpuTail(graph.name()) ? kUndelegatedPrefix : "", graph.name());
-    TensorTable tensors(graph, passed_sizes, subgraph, buffers_);
+    TensorTable tensors(graph, passed_sizes, inside, subgraph, buffers_);
     if (planned.is_body) {
       subgraph.outputs.insert(subgraph.outputs.end(),
                               subgraph.inputs.begin() + graph.outputs().size(),
                               subgraph.inputs.end());
     }
-    for (Kernel& kernel : kernels) {
+    ResourceWriter resources(tensors, [&](Builtin code) -> fb::OperatorT& {
       fb::OperatorT& op = AddTo(subgraph.operators);
-      const KernelSpec& spec = SpecOf(kernel.code);
-      const KernelUse use = UseOf(kernel);
-      op.opcode_index = OpCodeIndex(kernel.code, OpVersion(spec, use));
-      if (const OldFault* fault = LastOldFault(spec, use))
-        release_ = std::max(release_, fault->mended_in);
-      op.inputs = tensors.IndicesOf(kernel.inputs, false);
-      op.outputs = tensors.IndicesOf(kernel.outputs, true);
-      op.intermediates = tensors.IndicesOf(kernel.intermediates, true);
-      for (const int32_t index : tensors.IndicesOf(kernel.variables, true))
-        subgraph.tensors[index]->is_variable = true;
-      if (!kernel.subgraphs.empty()) PlanSubgraphs(kernel);
-      op.builtin_options = std::move(kernel.options);
+      op.opcode_index = OpCodeIndex(code, 1);
+      return op;
+    });
+    if (!inside.empty() && &graph != planned_[set_up_by_.value_or(0)].graph) {
+      resources.SetUpOnceBy(set_up_by_.value_or(0));
     }
+    resources.ReadVariables(inside);
+    for (Kernel& kernel : kernels) AddOperator(kernel, subgraph, tensors, resources);
+    resources.AssignVariables(inside);
+  }
+
+  void AddOperator(Kernel& kernel, fb::SubGraphT& subgraph, TensorTable& tensors,
+                   ResourceWriter& resources) {
+    const KernelSpec& spec = SpecOf(kernel.code);
+    const KernelUse use = UseOf(kernel);
+    std::vector<int32_t> inputs;
+    if (kernel.code == Builtin::HASHTABLE_FIND) {
+      inputs = {resources.AddTable(tables_++, kernel.inputs[0], kernel.inputs[1])};
+    }
+    fb::OperatorT& op = AddTo(subgraph.operators);
+    op.opcode_index = OpCodeIndex(kernel.code, OpVersion(spec, use));
+    if (const OldFault* fault = LastOldFault(spec, use))
+      release_ = std::max(release_, fault->mended_in);
+    op.inputs = tensors.IndicesOf(kernel.inputs.Sub(inputs.empty() ? 0 : 2), false);
+    op.inputs.insert(op.inputs.begin(), inputs.begin(), inputs.end());
+    op.outputs = tensors.IndicesOf(kernel.outputs, true);
+    op.intermediates = tensors.IndicesOf(kernel.intermediates, true);
+    for (const int32_t index : tensors.IndicesOf(kernel.variables, true))
+      subgraph.tensors[index]->is_variable = true;
+    if (!kernel.subgraphs.empty()) PlanSubgraphs(kernel);
+    op.builtin_options = std::move(kernel.options);
   }
 
   void PlanSubgraphs(Kernel& kernel) {
@@ -334,31 +262,24 @@ class ModelWriter {
   SharedScales shared_scales_;
   absl::flat_hash_map<std::pair<Builtin, int>, uint32_t> op_codes_;
   List<Planned> planned_;
+  // The subgraph that gives the runtime's variables their first values.
+  std::optional<int32_t> set_up_by_;
+  int32_t tables_ = 0;
   Release release_;
   Written written_;
 };
 
 }  // namespace
 
-void RequireWritable(const Type& type) {
-  if (!type.is_quantized()) return;
-  const Quantization& quantization = *type.quantization;
-  if (!HasBlocks(type)) {
-    return Require(BitWidth(quantization.storage) >= 8, Code::kNoKernel, "a tensor of type ", type,
-                   " cannot be written, since 4-bit tensors need a scale for each block");
-  }
-  Require(quantization.storage == StorageType::kI4 && type.rank() == 2 && quantization.axis == 1 &&
-              quantization.block_size % kBlockUnit == 0 && quantization.zero_points.AllAre(0),
-          Code::kNoKernel, "a tensor of type ", type,
-          " cannot be written, since blocks have to be multiples of 32 of i4, along the rows of a "
-          "matrix");
-}
-
 Written Write(Model& model, const Platform& platform, Output& output) {
   ModelWriter writer(platform);
-  writer.AddSubgraphs(model);
+  const std::unique_ptr<Graph> initial = InitialState(model);
+  const bool has_variables = !model.has_explicit_state && !initial->outputs().empty();
+  Metadata metadata = model.metadata;
+  if (model.has_explicit_state) metadata.entries += AsMetadata(*initial);
+  writer.AddSubgraphs(model, has_variables ? initial.get() : nullptr);
   for (const Signature& signature : model.signatures) writer.AddSignature(signature);
-  return writer.Write(output, model.metadata);
+  return writer.Write(output, metadata);
 }
 
 }  // namespace liteconv::tflite

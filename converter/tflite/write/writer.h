@@ -19,10 +19,6 @@ struct Written {
   List<Diagnostic> notes;
 };
 
-// Refuses the quantized types that no kernel reads. Four bits and blocks only go together, as
-// signed integers along the rows of a matrix.
-void RequireWritable(const Type& type);
-
 // Adds to the graphs the constants that kernels take as operands. Refuses, before it writes
 // anything, what the platform cannot run.
 Written Write(Model& model, const Platform& platform, Output& output);

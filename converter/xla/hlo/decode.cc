@@ -306,6 +306,7 @@ Program DecodeHlo(const Bytes& file) {
                   "another has the same id");
         });
   }
+  CountInInt64(program);
   return program;
 }
 

@@ -87,4 +87,8 @@ struct Program {
   const Computation& entry() const { return Find(entry_id); }
 };
 
+// jax.random counts in u64, which the runtime lacks. Where a computation only does to that type
+// what gives the same bits in i64, it gets i64.
+void CountInInt64(Program& program);
+
 }  // namespace liteconv::xla

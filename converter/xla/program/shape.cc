@@ -20,10 +20,7 @@ DType ToDType(const ArrayType& array) {
           Advice("export it for fixed sizes, or with jax.export"));
   ElementCount(array.sizes.Filter([](int64_t size) { return size != kFreeSize; }));
   Require(array.dtype.has_value(), "the element type ", array.unsupported_dtype,
-          " is not supported",
-          array.unsupported_dtype == "ui64"
-              ? "; jax.random needs it, so export the model with deterministic=True"
-              : "");
+          " is not supported");
   return *array.dtype;
 }
 

@@ -371,6 +371,7 @@ Program DecodeModule(const Bytes& bytecode, const List<std::string>& platforms) 
            "the StableHLO bytecode is damaged or truncated: ", refusal.diagnostic());
   }
   ChoosePlatform(program.computations[program.entry_id], platforms);
+  CountInInt64(program);
   return program;
 }
 

@@ -28,6 +28,7 @@ Rows Layers();
 Rows Logic();
 Rows Movement();
 Rows Reductions();
+Rows Stateful();
 Rows Unwritten();
 
 // XNNPACK makes a lookup table of a quantized op with one constant number, and the result then

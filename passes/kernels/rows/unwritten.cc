@@ -19,9 +19,7 @@ Rows Unwritten() {
       {.name = "ADD_N",
        .gpu = {.types = {kF32}, .most_operands = 2},
        .micro = {.resolver = "AddAddN"}},
-      {.name = "ASSIGN_VARIABLE", .micro = {.resolver = "AddAssignVariable"}},
       {.name = "BROADCAST_ARGS", .micro = {.resolver = "AddBroadcastArgs"}},
-      {.name = "CALL_ONCE", .micro = {.resolver = "AddCallOnce"}},
       {.name = "EXPAND_DIMS", .gpu = {.gaps = {kMissing}}, .micro = {.resolver = "AddExpandDims"}},
       {.name = "FILL",
        .releases = {{1, 13}, {2, 3}, {2, 5}, {2, 12}},
@@ -36,12 +34,10 @@ Rows Unwritten() {
        .micro = {.resolver = "AddL2Normalization"}},
       {.name = "L2_POOL_2D", .gpu = {.gaps = {kMissing}}, .micro = {.resolver = "AddL2Pool2D"}},
       {.name = "ONE_HOT", .gpu = {.gaps = {{&kIndicesOfAnImage, kMiscomputes}}}},
-      {.name = "READ_VARIABLE", .micro = {.resolver = "AddReadVariable"}},
       {.name = "REAL", .releases = {{2, 5}}},
       {.name = "RFFT2D", .releases = {{2, 5}}},
       {.name = "SQUARE", .gpu = {.types = {kF32}}, .micro = {.resolver = "AddSquare"}},
       {.name = "SVDF", .micro = {.resolver = "AddSvdf"}},
-      {.name = "VAR_HANDLE", .micro = {.resolver = "AddVarHandle"}},
       {.name = "ZEROS_LIKE", .gpu = {.gaps = {kMissing}}, .micro = {.resolver = "AddZerosLike"}},
   };
   return rows;

@@ -62,7 +62,7 @@ def test_a_failed_check_has_its_code(code, tmp_path, monkeypatch):
 
 def test_an_op_and_a_use_of_one_have_different_codes(tmp_path):
     net = Net()
-    model = net.save(tmp_path, net.RandomNormalLike(net.input(2, 3)))
+    model = net.save(tmp_path, net.TfIdfVectorizer(net.input(2, 3)))
     assert failed_codes(tmp_path, model) == ["unsupported-op"]
     net = Net()
     model = net.save(tmp_path, net.Det(net.input(65, 65)))

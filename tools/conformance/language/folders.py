@@ -1,10 +1,6 @@
 """Makes Hugging Face folders with seeded weights, and fetches a trained one."""
 
 import json
-import os
-import shutil
-import tempfile
-import urllib.request
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,10 +10,11 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from conformance.downloads import downloaded
+
 Config = dict[str, Any]
 Tensors = Mapping[str, NDArray[Any]]
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "liteconv"
 TRAINED = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORED_TYPES = {"float32": "F32", "float16": "F16", "bfloat16": "BF16", "int8": "I8"}
 
@@ -177,20 +174,5 @@ def save_folder(
 
 
 def trained_folder() -> Path:
-    folder = CACHE / TRAINED.split("/")[1]
-    if folder.exists():
-        return folder
-    CACHE.mkdir(parents=True, exist_ok=True)
     names = ["config", "generation_config", "special_tokens_map", "tokenizer", "tokenizer_config"]
-    scratch = Path(tempfile.mkdtemp(dir=CACHE))
-    try:
-        for name in [f"{name}.json" for name in names] + ["model.safetensors"]:
-            address = f"https://huggingface.co/{TRAINED}/resolve/main/{name}"
-            with urllib.request.urlopen(address) as source, (scratch / name).open("wb") as file:
-                shutil.copyfileobj(source, file)
-        # Another process may have been faster.
-        if not folder.exists():
-            scratch.rename(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-    return folder
+    return downloaded(TRAINED, [f"{name}.json" for name in names] + ["model.safetensors"])

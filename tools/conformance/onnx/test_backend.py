@@ -24,6 +24,9 @@ MISRECORDED = {
     "test_averagepool_2d_ceil_last_window_starts_on_pad",
     # It divides a window that ceil_mode lets overhang by another count.
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+    # They align the corners of a size that is not yet rounded.
+    "test_resize_downsample_scales_cubic_align_corners",
+    "test_resize_downsample_scales_linear_align_corners",
     # They wrap on overflow, where the specification and ONNX Runtime saturate.
     "test_qlinearmatmul_2D_int8_float32",
     "test_qlinearmatmul_3D_int8_float32",

@@ -217,3 +217,10 @@ def test_deform_conv(tmp_path):
     weights = net.weights(6, 2, 3, 2)
     y = net.DeformConv(x, weights, offsets, net.weights(6), mask, group=2, offset_group=2, **window)
     net.check(tmp_path, y)
+
+
+def test_max_roi_pool(tmp_path):
+    net = Net()
+    regions = [[1, 0, 0, 13, 9], [0, 3, 5, 4, 5], [0, -6, 7, 30, 21], [1, 40, 40, 50, 50]]
+    x, regions = net.input(2, 3, 7, 8), net.feed(np.array(regions, np.float32))
+    net.check(tmp_path, net.MaxRoiPool(x, regions, pooled_shape=[3, 2], spatial_scale=0.5))

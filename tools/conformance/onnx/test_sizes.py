@@ -107,3 +107,19 @@ def test_slice_with_fixed_bounds_needs_no_copy_to_be_empty(tmp_path):
     x = net.input(2, 5, 3, declared=["batch", "length", 3])
     y = net.Slice(x, [1], [MOST], [1])
     assert net.check_calls(tmp_path, [y], {x: np.ones((2, 1, 3), np.float32)}).ops().total() == 1
+
+
+def test_a_squeeze_without_axes_keeps_a_free_size_and_says_so(tmp_path):
+    net = Net()
+    model = net.check(tmp_path, net.Squeeze(net.input(3, 1, 4, declared=["n", 1, 4])))
+    assert "keeps its axis" in model.summary
+
+
+@pytest.mark.parametrize("mode", ["linear", "cubic", "nearest"])
+@pytest.mark.parametrize("declared", [None, [1, 2, "h", "w"]])
+def test_aligned_corners_with_a_fractional_scale(mode, declared, tmp_path):
+    net = Net()
+    x = net.input(1, 2, 7, 9, declared=declared)
+    scales = np.array([1, 1, 0.6, 1.7], np.float32)
+    y = net.Resize(x, None, scales, mode=mode, coordinate_transformation_mode="align_corners")
+    assert "as PyTorch and ONNX Runtime do" in net.check(tmp_path, y).summary

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from conformance.harness import RefusedError
 from conformance.random_graphs.generator import FORMATS, generate
 from conformance.random_graphs.judge import OUTCOMES
 from conformance.random_graphs.on_devices import DEVICES, device_mode
@@ -14,6 +15,7 @@ from conformance.random_graphs.program import Program, describe
 from conformance.random_graphs.quantized import MODES
 from conformance.random_graphs.shrinking import shrink
 from conformance.random_graphs.worker import Worker
+from conformance.runtimes.devices import DoesNotRunError
 
 
 def parse_seeds(text: str) -> list[int]:
@@ -52,6 +54,24 @@ def run(source_format: str, folder: Path, options: argparse.Namespace) -> Counte
     return counts
 
 
+def run_stateful(folder: Path, seeds: list[int]) -> int:
+    """Returns how many failed."""
+    # TensorFlow takes seconds to load, which the other graphs leave to their worker.
+    from conformance.random_graphs.stateful import check_stateful  # noqa: PLC0415
+
+    counts: Counter[str] = Counter()
+    for seed in seeds:
+        outcome = "passed"
+        try:
+            check_stateful(seed, folder)
+        except (AssertionError, DoesNotRunError, RefusedError) as error:
+            outcome = "refused" if isinstance(error, RefusedError) else "failed"
+            print(f"state {seed} {outcome}: {' '.join(str(error).split())[:400]}", flush=True)
+        counts[outcome] += 1
+    print("state:", ", ".join(f"{counts[each]} {each}" for each in OUTCOMES))
+    return counts["failed"]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="random_graphs", description=__doc__)
     parser.add_argument("--format", choices=FORMATS, action="append", help="default: all")
@@ -59,6 +79,7 @@ def main() -> int:
     parser.add_argument("--quantize", choices=MODES, help="convert in this mode")
     parser.add_argument("--device", choices=DEVICES, help="convert for this runtime, and run there")
     parser.add_argument("--hard", action="store_true", help="with extreme values and sizes")
+    parser.add_argument("--state", action="store_true", help="programs on variables instead")
     parser.add_argument("--shrink", action="store_true", help="print each fault's smallest graph")
     parser.add_argument("--keep", type=Path, help="a folder for the last graph's files")
     options = parser.parse_args()
@@ -66,6 +87,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
+        if options.state:
+            return 1 if run_stateful(folder, options.seeds) else 0
         for source_format in options.format or FORMATS:
             counts = run(source_format, folder, options)
             print(f"{source_format}:", ", ".join(f"{counts[each]} {each}" for each in OUTCOMES))

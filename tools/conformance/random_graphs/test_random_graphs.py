@@ -7,6 +7,7 @@ from conformance.random_graphs.judge import judge
 from conformance.random_graphs.on_devices import DEVICES, device_mode
 from conformance.random_graphs.program import describe
 from conformance.random_graphs.quantized import MODES
+from conformance.random_graphs.stateful import check_stateful
 
 SEEDS = {"onnx": 300, "tensorflow": 80, "hlo": 50, "stablehlo": 50}
 
@@ -50,3 +51,8 @@ def test_quantized_random_graph(seed, mode, tmp_path):
 @pytest.mark.parametrize("seed", range(100))
 def test_random_graph_on_a_device(seed, device, tmp_path):
     check("onnx", generate("onnx", seed, device_mode(device, seed), device), tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_program_on_variables(seed, tmp_path):
+    check_stateful(seed, tmp_path)

@@ -125,10 +125,11 @@ def test_two_nodes_of_one_name(text, fails):
 def test_all_unsupported_ops_are_listed_with_their_nodes(fails):
     with tf.Graph().as_default() as graph:
         x = v1.placeholder(tf.float32, [3, 3], "x")
-        first = tf.linalg.cholesky(x, name="first")
-        tf.linalg.cholesky(tf.linalg.inv(tf.tanh(first), name="middle"), name="last")
+        first = tf.raw_ops.BesselI0e(x=x, name="first")
+        last = tf.raw_ops.MatrixSquareRoot(input=tf.tanh(first), name="middle")
+        tf.raw_ops.BesselI0e(x=last, name="last")
     lines = fails(graph.as_graph_def().SerializeToString()).splitlines()
-    for words in (("Cholesky", '"first"', '"last"'), ("MatrixInverse", '"middle"')):
+    for words in (("BesselI0e", '"first"', '"last"'), ("MatrixSquareRoot", '"middle"')):
         assert any(all(word in line for word in words) for line in lines), lines
 
 

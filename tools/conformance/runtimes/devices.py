@@ -76,18 +76,27 @@ def _run_on_gpu(path: Path, inputs: Sequence[Array], **choices: bool) -> list[Ar
     return _run_compiled(path, inputs, _gpu_options(**choices))
 
 
-@lru_cache(maxsize=1)
-def _loaded_on_gpu(path: Path) -> CompiledModel:
-    return CompiledModel.from_file(str(path), options=_gpu_options())
+def compiled_caller(
+    path: Path, *, on_gpu: bool
+) -> Callable[[str | None, Arrays], dict[str, Array]]:
+    """Loads the file once. The function takes a signature's key and its inputs."""
+    options = _gpu_options() if on_gpu else Options(hardware_accelerators=HardwareAccelerator.CPU)
+    model = CompiledModel.from_file(str(path), options=options)
+
+    def call(key: str | None, inputs: Arrays) -> dict[str, Array]:
+        sources, results = Converted(path).interface(key)
+        index = model.get_signature_index(key) if key else 0
+        outputs = _run_subgraph(model, path, index, [inputs[name] for name in sources])
+        return dict(zip(results, outputs, strict=True))
+
+    return call
+
+
+_loaded = lru_cache(maxsize=1)(compiled_caller)
 
 
 def _run_signature_on_gpu(path: Path, key: str, inputs: Arrays) -> dict[str, Array]:
-    model = _loaded_on_gpu(path)
-    sources, results = Converted(path).interface(key)
-    outputs = _run_subgraph(
-        model, path, model.get_signature_index(key), [inputs[name] for name in sources]
-    )
-    return dict(zip(results, outputs, strict=True))
+    return _loaded(path, on_gpu=True)(key, inputs)
 
 
 def _run_in_interpreter(path: Path, inputs: Sequence[Array], *, xnnpack: bool) -> list[Array]:

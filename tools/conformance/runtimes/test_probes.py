@@ -9,6 +9,7 @@ from probes.judge import all_probes, contradictions
 # These have no form of one operator with fixed sizes. The tests of their source ops run them.
 UNPROBED = {"IF", "WHILE", "UNIDIRECTIONAL_SEQUENCE_LSTM", "NON_MAX_SUPPRESSION_V4", "UNIQUE"}
 UNPROBED |= {"WHERE", "RANGE", "SHAPE", "BITCAST", "QUANTIZE", "DEQUANTIZE"}
+UNPROBED |= {"HASHTABLE_FIND", "MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM"}
 # Every so many probes.
 STRIDES = {"builtin": 23, "xnnpack": 29, "compiled": 31, "gpu": 19, "micro": 7}
 

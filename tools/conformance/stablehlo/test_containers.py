@@ -133,7 +133,7 @@ def test_module_in_a_graph_def(tmp_path):
 
 
 @pytest.mark.parametrize("step", [0, 1])
-def test_variable_may_be_written_back_only_unchanged(step, tmp_path):
+def test_a_variable_that_is_written_back_unchanged_is_a_constant(step, tmp_path):
     module = tf.Module()
     module.mean = tf.Variable(X[0])
     layer = jax2tf.convert(lambda mean, x: (mean + step if step else mean, x - mean))
@@ -145,11 +145,9 @@ def test_variable_may_be_written_back_only_unchanged(step, tmp_path):
 
     module.serve = tf.function(serve, autograph=False, input_signature=[tf.TensorSpec([2, 3])])
     tf.saved_model.save(module, str(tmp_path / "saved"), signatures=module.serve)
-    if step:
-        with pytest.raises(RefusedError, match="AssignVariableOp"):
-            convert(tmp_path / "saved", tmp_path)
-    else:
-        check_calls(convert(tmp_path / "saved", tmp_path), lambda x: x - X[0], [X])
+    model = convert(tmp_path / "saved", tmp_path)
+    assert ("VAR_HANDLE" in model.ops()) == bool(step)
+    check_calls(model, lambda x: x - X[0], [X])
 
 
 @pytest.mark.parametrize("part", ["serialize", "mlir_module_serialized"])

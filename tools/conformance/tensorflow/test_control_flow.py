@@ -242,18 +242,6 @@ def test_reference_variables_in_data_flow(data_flow, tmp_path):
     convert(tmp_path / "saved", tmp_path).check(inputs, session_answers(tmp_path / "saved", inputs))
 
 
-def test_assignment_in_a_body_is_refused(tmp_path):
-    steps = tf.Variable(0.0)
-
-    def step(_, s):
-        steps.assign_add(1.0)
-        return s * 2
-
-    functions = {"serving_default": lambda x: repeat(tf.constant(3), step, x)}
-    with pytest.raises(RefusedError, match="AssignAddVariableOp"):
-        convert(save_functions(tmp_path / "saved", functions, [3], steps), tmp_path)
-
-
 @pytest.mark.parametrize("is_training", [False, True])
 def test_assignment_counts_only_in_a_branch_that_can_run(is_training, style, tmp_path):
     def program(x):
@@ -266,11 +254,13 @@ def test_assignment_counts_only_in_a_branch_that_can_run(is_training, style, tmp
         return tf.cond(v1.placeholder_with_default(is_training, []), train, lambda: tf.tanh(x))
 
     case = Case(program, floats(3), reference=tf.tanh)
-    if is_training:
+    if not is_training:
+        assert "VAR_HANDLE" not in case.check(tmp_path).ops()
+    elif tf.compat.v1.control_flow_v2_enabled():
+        assert "VAR_HANDLE" in case.convert(tmp_path).ops()
+    else:
         with pytest.raises(RefusedError, match="AssignAddVariableOp"):
             case.convert(tmp_path)
-    else:
-        case.check(tmp_path)
 
 
 def refusal(folder, function, edit=lambda _: None, flags=("--outputs", "y0")):
@@ -287,14 +277,10 @@ def first(graph_def, *ops):
 
 def test_unsupported_ops_of_all_branches_are_listed_once(style, tmp_path):
     def step(i, s):
-        return tf.cond(i > 1, lambda: s + tf.random.uniform([]), lambda: s + tf.random.normal([]))
+        return tf.cond(i > 1, lambda: tf.raw_ops.BesselI0e(x=s), lambda: tf.raw_ops.BesselI1e(x=s))
 
     message = refusal(tmp_path, lambda x, n: repeat(n, step, x))
-    assert (
-        message.count("RandomUniform at node ")
-        == message.count("RandomStandardNormal at node ")
-        == 1
-    )
+    assert message.count("BesselI0e at node ") == message.count("BesselI1e at node ") == 1
     assert "also" not in message
 
 

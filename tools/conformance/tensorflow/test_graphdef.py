@@ -115,10 +115,10 @@ def test_one_output_of_a_node_can_be_cut(tmp_path):
 
 
 def test_a_cut_after_an_unsupported_op_needs_a_shape(tmp_path):
-    case = Case(lambda x: tf.abs(tf.linalg.inv(x, name="inverse")), floats(2, 2))
-    assert "--shape inverse=" in refusal(case.graph_def(), tmp_path, "--inputs inverse")
-    model = converted(case.graph_def(), tmp_path, "--inputs inverse --shape inverse=?,4")
-    model.check({"inverse": SAMPLE}, {"y0": np.abs(SAMPLE)})
+    case = Case(lambda x: tf.abs(tf.linalg.sqrtm(x, name="root")), floats(2, 2))
+    assert "--shape root=" in refusal(case.graph_def(), tmp_path, "--inputs root")
+    model = converted(case.graph_def(), tmp_path, "--inputs root --shape root=?,4")
+    model.check({"root": SAMPLE}, {"y0": np.abs(SAMPLE)})
 
 
 def test_a_default_can_be_fed(tmp_path):
@@ -178,24 +178,24 @@ def test_a_recursive_function_is_refused(tmp_path):
     assert "recursive" in refusal(graph_def, tmp_path)
 
 
-def test_an_assignment_behind_a_control_edge_is_refused(tmp_path):
+def test_an_assignment_behind_a_control_edge_is_kept(tmp_path):
     def counting(x):
         steps = v1.Variable(0.0, use_resource=True)
         with tf.control_dependencies([tf.function(lambda: steps.assign_add(1.0))()]):
             return x + 1
 
-    assert "AssignAddVariableOp" in refusal(Case(counting, floats(2)).graph_def(), tmp_path)
+    assert "VAR_HANDLE" in Case(counting, floats(2)).convert(tmp_path).ops()
 
 
 def test_all_unsupported_ops_are_listed(tmp_path):
     def unsupported(x):
-        inverse = tf.function(lambda x: tf.linalg.inv(x, name="inner"))(x)
-        return tf.linalg.cholesky(inverse + 1, name="outer") + tf.random.normal([2], name="noise")
+        root = tf.function(lambda x: tf.linalg.sqrtm(x, name="inner"))(x)
+        return tf.raw_ops.BesselI0e(x=root + 1, name="outer") + tf.math.zeta(x, x, name="beside")
 
     message = refusal(Case(unsupported, floats(2, 2)).graph_def(), tmp_path)
-    assert 'MatrixInverse at node "inner"' in message
-    assert 'Cholesky at node "outer"' in message
-    assert 'RandomStandardNormal at node "noise/' in message
+    assert 'MatrixSquareRoot at node "inner"' in message
+    assert 'BesselI0e at node "outer"' in message
+    assert 'Zeta at node "beside"' in message
 
 
 def test_a_cycle_is_spelt_out(tmp_path):
@@ -218,14 +218,14 @@ class TwoSignatures(tf.Module):
         return network(x)
 
     @tf.function(input_signature=[tf.TensorSpec([2, 2], name="x")])
-    def invert(self, x):
-        return tf.linalg.inv(x)
+    def root(self, x):
+        return tf.linalg.sqrtm(x)
 
 
 def test_a_signature_can_be_cut_inside_its_function(tmp_path):
     module, saved = TwoSignatures(), tmp_path / "saved"
-    tf.saved_model.save(module, saved, {"serving_default": module.serve, "invert": module.invert})
-    with pytest.raises(RefusedError, match=r'signature "invert" \(choose another'):
+    tf.saved_model.save(module, saved, {"serving_default": module.serve, "root": module.root})
+    with pytest.raises(RefusedError, match=r'signature "root" \(choose another'):
         convert(saved, tmp_path)
     x = weights(2, 3)
     convert(saved, tmp_path, ["--outputs", "dense"]).check({"x": x}, {"dense": x @ weights(3, 4)})

@@ -107,10 +107,3 @@ def test_frozen_function(tmp_path):
     source = save(convert_variables_to_constants_v2(function).graph.as_graph_def(), tmp_path)
     x = random(2, 5, FEATURES)
     convert(source, tmp_path).check({"x": x}, {"Identity": model(x).numpy()})
-
-
-def test_stateful_layer_is_refused(tmp_path):
-    x = tf_keras.Input((5, FEATURES), batch_size=1)
-    tf_keras.Model(x, tf_keras.layers.SimpleRNN(UNITS, stateful=True)(x)).save(tmp_path / "saved")
-    with pytest.raises(RefusedError, match="without state"):
-        convert(tmp_path / "saved", tmp_path)

@@ -6,14 +6,17 @@ import tensorflow as tf
 
 from conformance.across_formats import test_bitwise as bitwise
 from conformance.across_formats import test_contractions as contractions
+from conformance.across_formats import test_noise as noise
 from conformance.across_formats import test_signal as signals
 from conformance.across_formats import test_special_functions as special
 from conformance.harness import RefusedError, convert, liteconv
 from conformance.quantization import test_quantized_tensorflow as quantization
+from conformance.tensorflow import test_assignments as assignments
 from conformance.tensorflow import test_control_flow as flow
 from conformance.tensorflow import test_ops_layers as layers
 from conformance.tensorflow import test_ops_math as maths
 from conformance.tensorflow import test_ops_movement as movement
+from conformance.tensorflow import test_ops_without_builtins as without_builtins
 from conformance.tensorflow import test_sizes as sizes
 from conformance.tensorflow.cases import Case, check, floats, ints, weights
 
@@ -129,6 +132,10 @@ WITH_TESTS_OF_THEIR_OWN = """
     TensorScatterMin TensorScatterSub TensorScatterUpdate UniqueV2 UniqueWithCounts
     UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum UpperBound Where
     RefEnter RefSwitch _SwitchN XlaCallModule
+    CudnnRNN CudnnRNNV2 CudnnRNNV3 CudnnRNNCanonicalToParams CudnnRNNCanonicalToParamsV2
+    HashTableV2 LookupTableFindV2 LookupTableSizeV2 TFLite_Detection_PostProcess
+    Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal
+    XlaDynamicSlice XlaDynamicUpdateSlice
 """
 
 
@@ -151,6 +158,9 @@ def test_every_listed_op_has_a_case():
     tested |= ops_of_programs(flow.PROGRAMS | flow.FUNCTION_PROGRAMS | sizes.SIZED_BY_VALUES)
     with flow.as_data_flow():
         tested |= ops_of_programs(flow.PROGRAMS)
+    for function, *inputs in without_builtins.CASES.values():
+        tested |= ops_of(Case(function, *inputs))
+    tested |= {*assignments.OPS, *noise.STATELESS}
     listed = {
         line.split()[0] for line in liteconv("ops", "--format", "tensorflow").stdout.splitlines()
     }

@@ -29,10 +29,10 @@ def test_frozen_keyword_spotter(name, tmp_path):
     assert not model.ops().among("ADD", "MUL", "RELU", "TRANSPOSE")
 
 
-def test_audio_front_end_is_listed_when_not_cut_off(tmp_path):
+def test_the_decoding_of_a_file_is_listed_when_not_cut_off(tmp_path):
     with pytest.raises(RefusedError) as refusal:
         convert(SHARED_MODELS / "DS_CNN_S.pb", tmp_path)
-    for word in ("DecodeWav", "AudioSpectrogram", "Mfcc", "--inputs"):
+    for word in ("DecodeWav", "--inputs"):
         assert word in str(refusal.value)
 
 

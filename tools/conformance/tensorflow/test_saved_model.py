@@ -180,20 +180,6 @@ def test_no_variables(tmp_path):
     convert(source, tmp_path).check(X, expected)
 
 
-@pytest.mark.parametrize("reads_afterwards", [False, True])
-def test_assignment_is_refused(reads_afterwards, tmp_path):
-    calls = tf.Variable(0.0)
-
-    def serve(x):
-        before = x + calls
-        calls.assign_add(1)
-        return x + calls if reads_afterwards else before
-
-    source = save_functions(tmp_path / "saved", {"serving_default": serve}, [3, 64], calls)
-    with pytest.raises(RefusedError, match="AssignAddVariableOp"):
-        convert(source, tmp_path)
-
-
 def flip_byte(offset):
     return lambda data: data[:offset] + bytes([data[offset] ^ 1]) + data[offset + 1 :]
 

@@ -265,9 +265,9 @@ def test_all_unsupported_ops_are_named(old, tmp_path):
         codes = {code.builtinCode: code for code in model.operatorCodes}
         custom, other = codes[schema.BuiltinOperator.CONV_2D], codes[schema.BuiltinOperator.SOFTMAX]
         custom.builtinCode, custom.customCode = schema.BuiltinOperator.CUSTOM, "Detect"
-        other.builtinCode = schema.BuiltinOperator.READ_VARIABLE
+        other.builtinCode = schema.BuiltinOperator.SVDF
 
-    with pytest.raises(RefusedError, match=r"(?s)2 unsupported ops.*Detect.*READ_VARIABLE.*state"):
+    with pytest.raises(RefusedError, match=r"(?s)2 unsupported ops.*Detect.*SVDF"):
         convert(edited(old, tmp_path, edit).path, tmp_path)
 
 
