@@ -41,6 +41,31 @@ bool MayBeExact(Value x) {
   return true;
 }
 
+bool RoundsToWhole(const Node& node) {
+  return node.Is(ops::kFloor) || node.Is(ops::kCeil) || node.Is(ops::kRound) ||
+         node.Is(ops::kFloorDiv) || node.Is(ops::kFloorMod) ||
+         (node.Is(ops::kCast) && IsInteger(node.type().dtype));
+}
+
+// The search is bounded, so that the time stays linear in a graph of any shape.
+bool LeadsToWhole(Value value) {
+  constexpr int64_t kMostUsesSeen = 64;
+  Values reached = {value};
+  int64_t seen = 0;
+  for (int64_t i = 0; i < reached.size(); ++i) {
+    const Value next = reached[i];
+    if (!IsFloat(next.dtype())) continue;
+    for (const Use use : next.uses()) {
+      const Node& user = *use.user;
+      if (RoundsToWhole(user)) return true;
+      if (++seen == kMostUsesSeen) return false;
+      const bool passes_on = user.op().Has(kElementwise) || user.op().Has(kMovesData);
+      if (passes_on && !reached.Contains(user.result())) reached.push_back(user.result());
+    }
+  }
+  return false;
+}
+
 struct Moments {
   double sum = 0, squares = 0;
 };
@@ -107,6 +132,14 @@ double GainAfter(Value value) {
 
 bool MayCancelLate(double terms, Value x) {
   return kRounding * terms <= (MayBeExact(x) ? kMostErrorOfExact : kMostErrorOfRounded);
+}
+
+std::function<Rewrite(const Node&)> UnlessRoundedToWhole(Rewrite (*apply)(const Node&)) {
+  return [apply](const Node& node) {
+    Rewrite rewrite = apply(node);
+    if (rewrite.declined() || !LeadsToWhole(node.result())) return rewrite;
+    return Decline("the result is rounded to a whole number, which its last digit may decide");
+  };
 }
 
 AddendTerms TermsOf(const Tensor& weights, const Tensor& addend) {

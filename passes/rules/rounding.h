@@ -2,7 +2,10 @@
 // the rule's constants, and it declines beyond them. docs/accuracy.md lists them by rule.
 #pragma once
 
+#include <functional>
+
 #include "ir/graph.h"
+#include "passes/rule.h"
 
 namespace liteconv {
 
@@ -19,6 +22,10 @@ bool MayCancelLate(double terms, Value x);
 
 // How much the constant factors after `value` magnify an error in it. At least 1.
 double GainAfter(Value value);
+
+// Wraps a rule that changes a result's last digit, so that it declines shortly before a floor or
+// the like. There, 193 * (320 / 193) and 193 * (1 / 193 * 320) give different sizes.
+std::function<Rewrite(const Node&)> UnlessRoundedToWhole(Rewrite (*apply)(const Node&));
 
 // For a layer that reads x + addend, with one addend per input channel: the products that its
 // outputs take of the addend.

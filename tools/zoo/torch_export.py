@@ -94,6 +94,24 @@ def detector(name: str) -> Exportable:
     return Exportable(wrap(model, forward), {"image": images(320)}, ["boxes", "scores"])
 
 
+def whole_detector(name: str) -> Exportable:
+    """With its own resizing, proposals and suppression, for a picture of any size."""
+    import torchvision
+
+    # Further down the list, the scores of untrained weights are too close to have one order.
+    model = torchvision.models.get_model(
+        name, weights_backbone=None, num_classes=3, box_score_thresh=0.0, box_detections_per_img=3
+    )
+    enliven(model, 320)
+
+    def forward(image: Any) -> tuple[Any, Any]:
+        found = model([image[0]])[0]
+        return found["boxes"], found["scores"]
+
+    free_axes = {2: "height", 3: "width"}
+    return Exportable(wrap(model, forward), {"image": images(320)}, ["boxes", "scores"], free_axes)
+
+
 def yolo(name: str) -> Exportable:
     """With the head that picks the best detections by TopK, and so needs no suppression."""
     # Without this the package looks for a network, to report its use.
@@ -184,6 +202,7 @@ LIBRARIES = {
     "torchvision": torchvision_classifier,
     "segmentation": segmenter,
     "detection": detector,
+    "whole_detector": whole_detector,
     "yolo": yolo,
     "timm": timm_classifier,
     "pretrained": pretrained_classifier,

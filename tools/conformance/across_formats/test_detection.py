@@ -24,7 +24,10 @@ OPTIONS = {
     "num_classes": 3,
     "nms_score_threshold": 0.3,
     "nms_iou_threshold": 0.4,
-    **{"y_scale": 10.0, "x_scale": 8.0, "h_scale": 5.0, "w_scale": 4.0},
+    "y_scale": 10.0,
+    "x_scale": 8.0,
+    "h_scale": 5.0,
+    "w_scale": 4.0,
 }
 
 

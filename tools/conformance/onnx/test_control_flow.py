@@ -381,3 +381,16 @@ def test_state_size_that_stays_only_in_the_first_call(tmp_path):
     results = loop(net, count, "", {x: "float[]", scale: "float[1]"}, step, outputs=2)
     calls = [{x: net.weights(size)} for size in (9, 1, 40)]
     net.check_calls(tmp_path, [*results, net.Tanh(scale)], *calls)
+
+
+def test_a_loop_collects_images_of_free_size_from_none(tmp_path):
+    """As torchvision pastes a detector's masks."""
+    net = Net()
+    x, count = net.input(1, 4, 5, declared=[1, "h", "w"]), net.feed(np.array(3))
+    none = net.ConstantOfShape(net.Concat([0], net.Shape(x, start=1), axis=0))
+
+    def step(b, i, go, images):
+        return [go, b.Concat(images, b.Mul(x, b.Cast(i, to=1)), axis=0)]
+
+    images = loop(net, count, TRUE, {none: "float[?,?,?]"}, step)
+    net.check_calls(tmp_path, [images], {count: 1}, {x: net.weights(1, 2, 7)})

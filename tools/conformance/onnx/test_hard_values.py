@@ -257,3 +257,22 @@ def test_symmetric_nearest_resize(size, rounding, declared, tmp_path):
 def test_comparison_with_infinity_is_noted(tmp_path):
     net = Net()
     assert "without XNNPACK" in net.check(tmp_path, net.IsInf(net.Exp(net.input(3)))).summary
+
+
+BEFORE_ROUNDING = {
+    "reciprocal": lambda n, x: n.Mul(x, n.Mul(n.Reciprocal(x), 320.0)),
+    "two factors": lambda n, x: n.Mul(n.Div(x, 49.0), 49.0),
+    "two shifts": lambda n, x: n.Add(n.Add(x, 0.3), -0.3),
+    "factor after a shift": lambda n, x: n.Mul(n.Add(n.Mul(x, 0.1), 0.7), 10.0),
+    "quotient": lambda n, x: n.Div(n.Mul(x, 41.0), 41.0),
+}
+
+
+@pytest.mark.parametrize("form", BEFORE_ROUNDING)
+@pytest.mark.parametrize("op", ["Floor", "Ceil", "Cast"])
+def test_the_last_digit_decides_a_whole_number(op, form, tmp_path):
+    net = Net()
+    x = net.feed(np.arange(1, 1000, dtype=np.float32))
+    y = getattr(net, op)(BEFORE_ROUNDING[form](net, x), **({"to": 6} if op == "Cast" else {}))
+    source = net.save(tmp_path, y)
+    convert(source, tmp_path).check(net.sample, run_onnx_runtime(source, net.sample), tolerance=0)

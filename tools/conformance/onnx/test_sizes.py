@@ -123,3 +123,14 @@ def test_aligned_corners_with_a_fractional_scale(mode, declared, tmp_path):
     scales = np.array([1, 1, 0.6, 1.7], np.float32)
     y = net.Resize(x, None, scales, mode=mode, coordinate_transformation_mode="align_corners")
     assert "as PyTorch and ONNX Runtime do" in net.check(tmp_path, y).summary
+
+
+def test_sizes_that_many_slices_by_values_leave(tmp_path):
+    """Each slice's size names the one before it several times, as a detector's filters do."""
+    net = Net()
+    y = net.input(60, 2, declared=["n", 2])
+    starts = net.feed(np.arange(24) % 3)
+    for i in range(24):
+        kept = net.Slice(y, net.Gather(starts, [i]), [MOST], [0])
+        y = net.Concat(net.Slice(kept, [0], [50], [0]), net.Slice(y, [0], [1], [0]), axis=0)
+    net.check_calls(tmp_path, [y], {starts: np.arange(24) % 5})

@@ -57,7 +57,7 @@ def run(source_format: str, folder: Path, options: argparse.Namespace) -> Counte
 def run_stateful(folder: Path, seeds: list[int]) -> int:
     """Returns how many failed."""
     # TensorFlow takes seconds to load, which the other graphs leave to their worker.
-    from conformance.random_graphs.stateful import check_stateful  # noqa: PLC0415
+    from conformance.random_graphs.stateful import check_stateful
 
     counts: Counter[str] = Counter()
     for seed in seeds:

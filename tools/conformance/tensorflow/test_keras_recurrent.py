@@ -7,7 +7,7 @@ import tensorflow as tf
 import tf_keras
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from conformance.harness import OP_TOLERANCE, RefusedError, assert_matches, convert
+from conformance.harness import OP_TOLERANCE, assert_matches, convert
 from conformance.tensorflow.cases import save
 from conformance.tensorflow.saved_models import random
 

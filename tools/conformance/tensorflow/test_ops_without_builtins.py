@@ -254,7 +254,7 @@ def test_the_sample_rate_may_be_an_input(tmp_path):
 
 @pytest.mark.parametrize("start", [-2, 1, 9])
 def test_xlas_slices_move_to_fit(start, tmp_path):
-    from tensorflow.compiler.tf2xla.python import xla  # noqa: PLC0415
+    from tensorflow.compiler.tf2xla.python import xla
 
     def function(x, row, at):
         at = tf.stack([at, 0])

@@ -149,6 +149,9 @@ QWEN = exported("qwen3_4_layers", "decoder", "qwen3")
 WHISPER = exported("whisper-tiny-encoder", "whisper", "openai/whisper-tiny")
 DETR = exported("detr-resnet-50", "detr", "facebook/detr-resnet-50")
 LRASPP = exported("lraspp", "fully_convolutional", "lraspp_mobilenet_v3_large", "torchscript")
+FASTER_RCNN = exported(
+    "faster_rcnn", "whole_detector", "fasterrcnn_mobilenet_v3_large_320_fpn", "torchscript"
+)
 
 ENTRIES = [
     *both_exporters("resnet18", "torchvision", "resnet18", 1),
@@ -175,4 +178,5 @@ ENTRIES = [
     with_free_sizes(LLAMA, tokens, (1, 1), (3, 19)),
     with_free_sizes(DETR, pixels, (225, 193), (97, 350)),
     with_free_sizes(LRASPP, pixels, (225, 193), (97, 350)),
+    with_free_sizes(FASTER_RCNN, pixels, (225, 193), (97, 350)),
 ]
