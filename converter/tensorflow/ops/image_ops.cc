@@ -139,7 +139,7 @@ Value ProjectImages(Operation& op) {
         (across(first) + terms[first + 2]) / Select(is_seen, depth, Scalar(depth, 1));
     const Value at =
         MovedInside(source, DimScalar(graph, DType::kF32, op[0].dim(axis + 1)), border);
-    const Taps around =
+    Taps around =
         Confined(is_nearest ? NearestTap(Sign(at) * Floor(Abs(at) + 0.5)) : LinearTaps(at),
                  op[0].dim(axis + 1), Outside::kZeros);
     covered = covered * Chained(ops::kAdd, around.Map([](const Tap& tap) { return tap.weight; }));

@@ -9,14 +9,37 @@ void ResourceWriter::SetUpOnceBy(int32_t subgraph) {
       .builtin_options.Set(fb::CallOnceOptionsT{.init_subgraph_index = subgraph});
 }
 
-void ResourceWriter::ReadVariables(const List<Node*>& ports) {
-  for (const Node* port : ports) {
-    if (!port->Is(ops::kInput) || port->result().uses().empty()) continue;
-    const int32_t handle = HandleOf(port->name());
-    fb::OperatorT& read = add_operator_(Builtin::READ_VARIABLE);
-    read.inputs = {handle};
-    read.outputs = tensors_.IndicesOf(port->results(), true);
+void ResourceWriter::ReadVariables(const List<Node*>& ports, const List<Kernel>& kernels) {
+  if (ports.empty()) return;
+  absl::flat_hash_map<Value, int64_t> most_by_one_kernel;
+  for (const Kernel& kernel : kernels) {
+    absl::flat_hash_map<Value, int64_t> counts;
+    for (const Value x : kernel.inputs) {
+      most_by_one_kernel[x] = std::max(most_by_one_kernel[x], ++counts[x]);
+    }
   }
+  for (const Node* port : ports) {
+    const Value value = port->Is(ops::kInput) ? port->result() : Value();
+    if (!value || value.uses().empty()) continue;
+    const int32_t handle = HandleOf(port->name());
+    const int32_t first = tensors_.IndicesOf({value}, true)[0];
+    std::vector<int32_t>& reads = reads_[first] = {first};
+    while (std::ssize(reads) < most_by_one_kernel[value]) reads.push_back(tensors_.AddTwin(first));
+    for (const int32_t tensor : reads) {
+      fb::OperatorT& read = add_operator_(Builtin::READ_VARIABLE);
+      read.inputs = {handle};
+      read.outputs = {tensor};
+    }
+  }
+}
+
+std::vector<int32_t> ResourceWriter::WithSeparateReads(std::vector<int32_t> inputs) const {
+  absl::flat_hash_map<int32_t, size_t> taken;
+  for (int32_t& input : inputs) {
+    const auto reads = reads_.find(input);
+    if (reads != reads_.end()) input = reads->second.at(taken[input]++);
+  }
+  return inputs;
 }
 
 void ResourceWriter::AssignVariables(const List<Node*>& ports) {

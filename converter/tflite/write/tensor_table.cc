@@ -85,6 +85,14 @@ int32_t TensorTable::AddHandle(const std::string& name, const std::vector<int32_
   return Narrow(std::ssize(subgraph_.tensors) - 1);
 }
 
+int32_t TensorTable::AddTwin(int32_t index) {
+  fb::TensorT twin = *subgraph_.tensors[index];
+  twin.name = UniqueName(twin.name);
+  name_counts_.try_emplace(twin.name, 1);
+  AddTo(subgraph_.tensors) = std::move(twin);
+  return Narrow(std::ssize(subgraph_.tensors) - 1);
+}
+
 int32_t TensorTable::Add(Value value, const std::string& name) {
   fb::TensorT& tensor = AddTo(subgraph_.tensors);
   tensor.name = name;

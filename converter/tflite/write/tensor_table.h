@@ -25,6 +25,8 @@ class TensorTable {
   std::vector<int32_t> IndicesOf(const Values& values, bool are_computed);
   // A new tensor that stands for a variable or a hash table.
   int32_t AddHandle(const std::string& name, const std::vector<int32_t>& shape);
+  // A new tensor of the same type as a computed one.
+  int32_t AddTwin(int32_t index);
 
  private:
   int32_t Add(Value value, const std::string& name);

@@ -150,7 +150,7 @@ class ModelWriter {
     if (!inside.empty() && &graph != planned_[set_up_by_.value_or(0)].graph) {
       resources.SetUpOnceBy(set_up_by_.value_or(0));
     }
-    resources.ReadVariables(inside);
+    resources.ReadVariables(inside, kernels);
     for (Kernel& kernel : kernels) AddOperator(kernel, subgraph, tensors, resources);
     resources.AssignVariables(inside);
   }
@@ -167,7 +167,8 @@ class ModelWriter {
     op.opcode_index = OpCodeIndex(kernel.code, OpVersion(spec, use));
     if (const OldFault* fault = LastOldFault(spec, use))
       release_ = std::max(release_, fault->mended_in);
-    op.inputs = tensors.IndicesOf(kernel.inputs.Sub(inputs.empty() ? 0 : 2), false);
+    op.inputs = resources.WithSeparateReads(
+        tensors.IndicesOf(kernel.inputs.Sub(inputs.empty() ? 0 : 2), false));
     op.inputs.insert(op.inputs.begin(), inputs.begin(), inputs.end());
     op.outputs = tensors.IndicesOf(kernel.outputs, true);
     op.intermediates = tensors.IndicesOf(kernel.intermediates, true);

@@ -31,6 +31,7 @@ FUNCTIONS: list[Callable[[Any, Any], Any]] = [
     lambda a, b: tf.concat([a[1:], b[:1]], 0),
     lambda a, b: tf.reshape(tf.nn.softmax(tf.reshape(a, [4, 3])), SHAPE) - tf.tanh(b),
     lambda a, b: tf.reshape(tf.reshape(tf.reshape(a, [12]) * 0.5, [2, 6]) + 0.1, SHAPE) - b * 0.5,
+    lambda a, _: tf.tanh(a * a),
     lambda a, _: tf.zeros_like(a),
 ]
 # Each takes a variable, a matrix and the number of a row.

@@ -80,3 +80,30 @@ def test_op(name, more, tmp_path):
         expected = np.stack([session.run(y, {x: inputs["x"]}).copy() for _, inputs in calls])
     answers = stream("xnnpack", convert(tmp_path / "saved", tmp_path), calls)
     assert_matches(np.stack([each["y"] for each in answers]), expected, OP_TOLERANCE, name)
+
+
+TWICE = {
+    "square": lambda v: v * v,
+    "sum": lambda v: v + v,
+    "product": lambda v: tf.matmul(v, v, transpose_b=True),
+    "concatenation": lambda v: tf.concat([v, v, v], 1),
+}
+
+
+@pytest.mark.parametrize("name", TWICE)
+def test_one_op_reads_a_variable_twice(name, tmp_path):
+    module = tf.Module()
+    module.v = tf.Variable(random(3, 4))
+
+    @tf.function(input_signature=[tf.TensorSpec([3, 4], name="x")])
+    def step(x):
+        y = TWICE[name](tf.identity(module.v)) * 0.5
+        module.v.assign(x)
+        return {"y": y}
+
+    tf.saved_model.save(module, tmp_path / "saved", step)
+    model = convert(tmp_path / "saved", tmp_path)
+    calls = [("serving_default", {"x": random(3, 4) + i}) for i in range(3)]
+    expected = [step(**inputs)["y"].numpy() for _, inputs in calls]
+    for actual, wanted in zip(stream("xnnpack", model, calls), expected, strict=True):
+        assert_matches(actual["y"], wanted, OP_TOLERANCE, name)
