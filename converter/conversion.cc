@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "converter/camera/camera.h"
 #include "converter/cpu_tail.h"
 #include "converter/formats.h"
 #include "converter/interface_types.h"
@@ -61,6 +62,19 @@ std::unique_ptr<huggingface::Folder> OpenLanguageModel(const List<KeyedSource>& 
   return std::make_unique<huggingface::Folder>(source, options.import, for_integers);
 }
 
+QuantizeOptions WithFloatProbabilities(const Model& model, const ConvertOptions& options,
+                                       IntegerPorts ports) {
+  QuantizeOptions quantize = options.quantize;
+  ports.others = quantize.io_type;
+  const Graph& graph = *model.graphs[0];
+  const auto is_added = [](const Node* node) { return node->name() == kAddedActivation; };
+  if (NeedsSamples(quantize.mode) && graph.InOrder().Any(is_added) &&
+      !ports.TypeOf(*graph.outputs()[0])) {
+    quantize.keep_float.emplace_back(kAddedActivation);
+  }
+  return quantize;
+}
+
 }  // namespace
 
 PassOptions ToPassOptions(const ConvertOptions& options) {
@@ -97,7 +111,10 @@ Conversion::Conversion(const List<KeyedSource>& sources, const ConvertOptions& o
     if (options.input_scales.empty()) continue;
     ScaleInputs(*graph, options.input_scales, options.quantize.io_type.value_or(DType::kI8));
   }
-  ChangeInterfaceTypes(model_, options);
+  // To tell what a detector's numbers mean, it is run.
+  if (options.camera.task || !options.camera.labels.empty()) meter_.reset();
+  notes_ += PrepareForCamera(model_, options, files_);
+  ports_ = ChangeInterfaceTypes(model_, options);
   if (options.platform.cpu_tail)
     AdvisingShapes(model_, [&] { notes_ += SplitOffCpuTails(model_); });
   if (replaced.empty()) return;
@@ -182,7 +199,8 @@ ConvertSummary Conversion::Write(Output& output) {
   AdvisingShapes(model_, [&] {
     const std::optional<Proxy> proxy = OptimizedProxy();
     const List<Diagnostic> notes =
-        QuantizeModel(model_, options_.quantize, passes_, files_, proxy ? &*proxy : nullptr);
+        QuantizeModel(model_, WithFloatProbabilities(model_, options_, ports_), passes_, files_,
+                      proxy ? &*proxy : nullptr, ports_);
     explanation_.Finish();
     const tflite::Written written = tflite::Write(model_, options_.platform, output);
     summary = {.ops = written.ops,

@@ -13,6 +13,7 @@
 #include "ir/base/allowance.h"
 #include "ir/model.h"
 #include "passes/options.h"
+#include "passes/quantize/ports.h"
 
 namespace liteconv {
 
@@ -56,6 +57,7 @@ class Conversion {
   std::unique_ptr<huggingface::Folder> language_model_;
   Model model_;
   List<Diagnostic> notes_;
+  IntegerPorts ports_;
   // The source's quantized types that the model holds in a wider form. Writing would lose them.
   Types widened_;
   bool lacks_scales_ = false;

@@ -97,6 +97,9 @@ ConvertSummary WriteThroughDraft(Conversion& conversion, Files& files, Output& o
 Converted Write(const List<KeyedSource>& sources, const std::string& destination,
                 ConvertOptions options) {
   options.platform.is_litert_lm = IsBundle(destination);
+  Require(!options.platform.is_litert_lm || options.platform.target != Target::kMicro,
+          Code::kInvalidOption, Setting{Option::kTarget, "micro"}, " runs no ", bundle::kExtension,
+          " file");
   Files& files = sources[0].source.files;
   Conversion conversion(sources, options);
   List<Diagnostic> notes;
@@ -159,6 +162,7 @@ absl::StatusOr<ConvertSummary> ConvertModels(const List<KeyedModel>& models,
     for (const std::string& path : options.quantize.CalibrationFiles()) {
       files.Protect(path, "the calibration samples");
     }
+    files.Protect(options.camera.labels, "the labels");
     const List<KeyedSource> sources = OpenAll(files, models);
     files.Plan(destination, Message("the output"),
                sources[0].source.format == Format::kTflite ? subject : "");

@@ -54,11 +54,11 @@ List<Diagnostic> NotesOnNoise(const Model& model) {
     Require(!IsDropout(*node), Code::kUnsupportedNode, SourceNode{node->name()}, "node ",
             Quote(node->name()), " is a dropout that is switched on", Advice(kForInference));
   }
-  return {Diagnostic::Of({Code::kRandomNumbers, SourceNode{nodes[0]->name()},
-                          "the model draws random numbers in ", Quote(nodes[0]->name()),
-                          nodes.size() > 1 ? Cat(" (", nodes.size(), " nodes in all)") : "",
-                          ", so its answers differ from call to call",
-                          Advice("if that is dropout or augmentation, ", kForInference)})};
+  return {Diagnostic::Of(
+      {Code::kRandomNumbers, SourceNode{nodes[0]->name()}, "the model draws random numbers in ",
+       Quote(nodes[0]->name()), nodes.size() > 1 ? Cat(" (", nodes.size(), " nodes in all)") : "",
+       ", so its answers differ from call to call, even where it repeats or resets a seed",
+       Advice("if that is dropout or augmentation, ", kForInference)})};
 }
 
 }  // namespace liteconv

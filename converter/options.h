@@ -34,6 +34,21 @@ inline constexpr bool kIsOptionItem<InterfaceType> = true;
 // Where a model's variables live: inside the file, or with the app as inputs and outputs.
 enum class StateForm { kVariables, kExplicit };
 
+// What MediaPipe and Android Studio are to run a model as.
+enum class Task { kClassification, kDetection, kSegmentation };
+
+struct CameraOptions {
+  // The model takes x, and computes (x - mean) / deviation itself. Each has one number, or one for
+  // each channel.
+  std::vector<double> mean, deviation;
+  // A text file with the name of a class on each line.
+  std::string labels;
+  // With labels, it follows from the outputs' shapes by default.
+  std::optional<Task> task;
+
+  bool normalizes() const { return !mean.empty() || !deviation.empty(); }
+};
+
 struct ConvertOptions {
   ImportOptions import;
   QuantizeOptions quantize;
@@ -52,11 +67,12 @@ struct ConvertOptions {
   // The rules of which each try becomes a remark to `host.report`.
   List<std::string> explained_rules;
   Host host;
-  // These narrow integers, such as int64 token ids to int32.
+  // These narrow integers, such as int64 token ids to int32, or pass floats as integers.
   List<InterfaceType> input_types;
   List<InterfaceType> output_types;
   // By default inside the file, unless the source is a .tflite file that has them explicit.
   std::optional<StateForm> state;
+  CameraOptions camera;
 };
 
 struct ConvertSummary {

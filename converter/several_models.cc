@@ -49,7 +49,8 @@ void Append(Model& all, const std::string& key, Model part) {
   for (const Variable& variable : part.variables()) {
     Require(all.graphs.All([&](const auto& graph) { return !graph->FindVariable(variable.name); }),
             Code::kOptionMismatch, "its variable ", Quote(variable.name),
-            " has the name of another model's", Advice("rename one of them"));
+            " has the name of another model's",
+            Advice("name them apart in the source, or convert each model on its own"));
   }
   all.has_explicit_state |= part.has_explicit_state;
   for (std::unique_ptr<Graph>& graph : part.graphs) {

@@ -49,16 +49,18 @@ List<Diagnostic> NotesOnState(const Model& model) {
       variables.All([](const Variable& each) { return each.initial.Splat() == 0; });
   List<Diagnostic> notes = {
       model.has_explicit_state
-          ? Diagnostic::Of({Code::kState, "the state is in the inputs and outputs ",
-                            FirstFew(variables), ", and starts ",
-                            are_zeros ? "at zero" : "as the file's metadata says",
-                            Advice("feed each output to the next call's input of its name")})
+          ? Diagnostic::Of(
+                {Code::kState, "the state is in the inputs and outputs ", FirstFew(variables),
+                 ", and starts ", are_zeros ? "at zero" : "as the file's metadata says",
+                 Advice("feed each output to the next call's input of its name, if there is one")})
           : Diagnostic::Of({Code::kState, "the model keeps its state between calls, in ",
                             FirstFew(variables),
                             Advice(Setting{Option::kState, "explicit"}, " hands it to the app")})};
   const std::set<std::string> heeded = HeededVariables(model);
-  const List<Variable> idle =
-      variables.Filter([&](const Variable& each) { return !heeded.contains(each.name); });
+  // Counters of steps and of random draws are no sign of a mistake.
+  const List<Variable> idle = variables.Filter([&](const Variable& each) {
+    return !heeded.contains(each.name) && IsFloat(each.initial.dtype()) && each.initial.rank() > 0;
+  });
   if (idle.empty()) return notes;
   notes.push_back(
       Diagnostic::Of({Code::kUnreadState, "no output depends on ", FirstFew(idle),

@@ -1,5 +1,8 @@
 #include "converter/validation.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "converter/quantize/quantize.h"
 #include "passes/pipeline.h"
 
@@ -27,6 +30,14 @@ void ValidateOptions(const ConvertOptions& options) {
           Advice("use ", kQuantize, " int8 or int16x8"));
   Require(options.import.context.value_or(2) >= 2, Code::kInvalidOption, kContext,
           " has to be at least 2");
+  const CameraOptions& camera = options.camera;
+  Require(std::ranges::all_of(camera.mean, [](double each) { return std::abs(each) < 1e30; }),
+          Code::kInvalidOption, kMean, " takes finite numbers");
+  Require(std::ranges::all_of(camera.deviation,
+                              [](double each) { return each > 1e-30 && each < 1e30; }),
+          Code::kInvalidOption, kStd, " takes positive numbers");
+  Require(!camera.normalizes() || options.input_scales.empty(), Code::kInvalidOption, kMean,
+          " and ", kStd, " say what ", kInputScales, " already do");
   const bool is_gpu = options.platform.target == Target::kGpu;
   const Setting gpu{kTarget, "gpu"};
   Require(!options.platform.cpu_tail || is_gpu, Code::kInvalidOption, kCpuTail, " needs ", gpu);

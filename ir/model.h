@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "ir/base/bytes.h"
@@ -26,6 +27,10 @@ struct Metadata {
   List<MetadataEntry> entries;
   // Bytes that end in a zip archive of attached files, such as labels. Empty if there is none.
   Bytes archive;
+  // The names of the classes, if the source has them in a form of its own.
+  List<std::string> labels;
+  // What the source says that the model divides pixels of 0 to 255 by.
+  std::optional<double> pixel_divisor;
 };
 
 // How a quantized source ran its layers, which its graphs do not say. The result runs them so too.

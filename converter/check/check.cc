@@ -22,7 +22,8 @@ bool ShapesConversion(const ConvertOptions& options) {
          !options.disabled_rules.empty() || !options.explained_rules.empty() ||
          options.quantize.mode != QuantizeMode::kNone || options.quantize.io_type ||
          !options.quantize.keep_float.empty() || !options.input_types.empty() ||
-         !options.output_types.empty() || import.context || options.state;
+         !options.output_types.empty() || import.context || options.state ||
+         options.camera.normalizes() || options.camera.task || !options.camera.labels.empty();
 }
 
 // A file does not say whether it was quantized after training, so assume that it was.

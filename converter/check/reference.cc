@@ -79,6 +79,7 @@ Difference Reference::DifferenceOf(const Runs& actual) const {
   List<std::string> all;
   List<std::string> wrong;
   for (int64_t k = 0; k < output_names.size(); ++k) {
+    if (only_output && output_names[k] != *only_output) continue;
     const auto column = [k](const List<Tensor>& run) { return run[k]; };
     const Tolerance tolerance = fixed_fraction ? Tolerance{*fixed_fraction} : tolerances[k];
     const Difference difference =
@@ -86,6 +87,7 @@ Difference Reference::DifferenceOf(const Runs& actual) const {
     all.push_back(Cat("output ", Quote(output_names[k]), ": ", difference.text));
     if (!difference.is_tolerable) wrong.push_back(all.back());
   }
+  if (only_output && all.empty()) return {true, "the rules keep its values"};
   return {wrong.empty(), Join(wrong.empty() ? all : wrong, "; ")};
 }
 

@@ -22,6 +22,8 @@ struct Reference {
   std::optional<double> fixed_fraction;
   // Seeded inputs may lie outside an op's domain, where the result is up to the kernel.
   bool finite_only = false;
+  // If set, no other output is compared.
+  std::optional<std::string> only_output;
 
   // Tolerable if every output is. The text is about the others, or else about all.
   Difference DifferenceOf(const Runs& actual) const;

@@ -3,7 +3,7 @@
 #include "converter/check/hard_inputs.h"
 #include "converter/check/language_model.h"
 #include "converter/conversion.h"
-#include "converter/numpy/samples.h"
+#include "converter/quantize/calibration.h"
 #include "ir/ops/noise.h"
 #include "ir/state.h"
 #include "passes/kernels/cpu_tail.h"
@@ -16,16 +16,18 @@ namespace {
 Runs CalibrationInputs(const Graph& graph, Files& files, const std::string& path) {
   constexpr int64_t kMostRuns = 4;
   constexpr int64_t kMostRunsWithState = 16;
-  if (path.empty() || IsCpuTail(graph.name())) return {};
-  const Runs runs = ToSamples(ReadArrays(files.Read(path)), DataPorts(graph.inputs()), true);
+  if (path.empty() || IsCpuTail(graph.name()) || DataPorts(graph.inputs()).empty()) return {};
+  const Runs runs = ReadCalibration(graph, path, files, kMostRunsWithState).runs;
   return runs.Sub(
       0, std::min(runs.size(), graph.variables().empty() ? kMostRuns : kMostRunsWithState));
 }
 
 // Says how well the file agrees with the reference, or refuses and names what changed the values.
 std::string RequireAgreement(const Graph& graph, const Reference& exact, TfliteRunner& written,
-                             const ConvertOptions& options) {
+                             const ConvertOptions& options,
+                             const std::optional<std::string>& only_output = {}) {
   Reference allowed = exact;
+  allowed.only_output = only_output;
   for (Tolerance& each : allowed.tolerances) each = each.Or(ToleranceOf(options.quantize.mode));
   const Difference difference = written.Run(written.Signature(graph.name()), allowed);
 
@@ -55,6 +57,9 @@ std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const Convert
           : CalibrationInputs(graph, files, options.quantize.CalibrationOf(graph.name()));
   const Reference exact = RecordReference(graph, samples);
   const bool is_lossy = options.quantize.mode != QuantizeMode::kNone;
+  // Rounded weights move the caches of deep layers far more than the answers.
+  const auto only_output =
+      is_lossy && is_language_model ? std::optional<std::string>("logits") : std::nullopt;
   const std::string inputs =
       Cat(exact.inputs.size(), samples.empty() ? " seeded inputs" : " calibration samples");
   std::string agreement =
@@ -62,7 +67,7 @@ std::string VerifyGraph(const Graph& graph, TfliteRunner& written, const Convert
           graph.variables().empty() ? "" : " in sequence",
           RandomNodesOf(graph).empty() ? "" : ", with the noise held equal",
           is_lossy ? ", at the looser level of post-training quantization: " : ": ",
-          RequireAgreement(graph, exact, written, options));
+          RequireAgreement(graph, exact, written, options, only_output));
   // A model that rounds its activations is only meant for values in their ranges.
   const auto rounds = [](const Tolerance& each) {
     return each.step > 0 || each.fraction != Tolerance().fraction;

@@ -1,6 +1,9 @@
 #include "converter/huggingface/chat_template.h"
 
+#include <regex>
+
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 
 namespace liteconv::huggingface {
 namespace {
@@ -33,6 +36,19 @@ std::string StringLiteral(const std::string& text) {
   return literal + '"';
 }
 
+// Before each turn the runtime renders the chat so far, without a prompt for the answer, and fails
+// unless the whole chat starts with that text. These are the ways in which templates mark the end
+// of a finished chat. Neither changes the text that asks for an answer.
+std::string GrowingOnly(std::string chat_template) {
+  const std::regex final_stop(
+      R"((add_generation_prompt\s{0,9}-?%\}[^%]{0,200})\{%-?\s{0,9}else\s{0,9}-?%\}\s{0,99})"
+      R"(\{\{-?\s{0,9}eos_token\s{0,9}-?\}\})");
+  chat_template = std::regex_replace(chat_template, final_stop, "$1");
+  const std::string last_reasoning = "if loop.index0 > ns.last_query_index";
+  return absl::StrReplaceAll(chat_template,
+                             {{last_reasoning, last_reasoning + " and add_generation_prompt"}});
+}
+
 }  // namespace
 
 std::string ForRuntime(const std::string& chat_template,
@@ -41,7 +57,7 @@ std::string ForRuntime(const std::string& chat_template,
   for (const auto& [name, text] : variables) {
     start += "{%- set " + name + " = " + StringLiteral(text) + " -%}";
   }
-  return start + kJoinParts + chat_template;
+  return start + kJoinParts + GrowingOnly(chat_template);
 }
 
 }  // namespace liteconv::huggingface

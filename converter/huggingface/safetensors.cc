@@ -31,9 +31,10 @@ Weights::Weights(Files& files, const std::filesystem::path& folder) {
   };
   std::set<std::string> shards = {kWhole};
   if (!holds(kWhole)) {
-    Require(
-        holds(kIndex), Code::kUnreadableFile, "the folder holds neither ", kWhole, " nor ", kIndex,
-        Advice("download them, or load the model with transformers and call save_pretrained()"));
+    Require(holds(kIndex), Code::kUnreadableFile, "the folder holds neither ", kWhole, " nor ",
+            kIndex,
+            Advice("download them, or mend a link that leads nowhere; for pytorch_model.bin, load "
+                   "the model with transformers and call save_pretrained()"));
     shards =
         InContext([] { return kIndex; }, [&] { return ShardsIn(files.Read(folder / kIndex)); });
   }

@@ -7,6 +7,7 @@
 #include "converter/support/disk_files.h"
 #include "converter/support/process.h"
 #include "converter/support/scratch_folder.h"
+#include "converter/support/zip.h"
 #include "converter/validation.h"
 
 namespace liteconv {
@@ -16,6 +17,12 @@ List<SurvivingTranspose> TransposesOf(const Model& model) {
   List<SurvivingTranspose> all;
   for (const auto& graph : model.graphs) all = std::move(all) + ExplainTransposes(*graph);
   return all;
+}
+
+void AddFile(const Bytes& content, Inspection& inspection) {
+  const tflite::FileSummary& file = inspection.file.emplace(tflite::Summarize(content));
+  inspection.description =
+      description::Summarize({file.metadata, EndsInZip(content) ? content : Bytes()});
 }
 
 // A .tflite file is drawn as it is.
@@ -30,8 +37,7 @@ void InspectAsFile(Conversion& conversion, Inspection& inspection) {
 void InspectAsSource(Conversion& conversion, Files& files, Inspection& inspection) {
   conversion.Optimize();
   const Model optimized = conversion.model().Clone();
-  inspection.file =
-      tflite::Summarize(files.Draft([&](Output& output) { conversion.Write(output); }));
+  AddFile(files.Draft([&](Output& output) { conversion.Write(output); }), inspection);
   inspection.dot = ToDot(optimized);
   inspection.transposes = TransposesOf(optimized);
 }
@@ -45,7 +51,7 @@ absl::StatusOr<Inspection> Inspect(const std::string& model, const ConvertOption
     Inspection inspection;
     if (source.bundle.size() > 0) inspection.bundle = bundle::Summarize(source.bundle);
     if (source.format == Format::kTflite) {
-      inspection.file = tflite::Summarize(source.content);
+      AddFile(source.content, inspection);
     } else {
       inspection.source = OutlineModel(source, options.import);
     }

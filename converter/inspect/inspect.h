@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "converter/bundle/chat.h"
+#include "converter/description/description.h"
 #include "converter/inspect/transposes.h"
 #include "converter/options.h"
 #include "converter/source/outline.h"
@@ -24,6 +25,8 @@ struct Inspection {
   std::string dot;
   // For a .litertlm file, of which `file` is the decoder.
   std::optional<bundle::Summary> bundle;
+  // What `file` tells apps about itself.
+  std::optional<description::Summary> description;
 };
 
 // An error only if nothing can be told.

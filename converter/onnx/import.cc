@@ -3,6 +3,7 @@
 #include <set>
 
 #include "converter/onnx/ops/op_table.h"
+#include "converter/onnx/properties.h"
 #include "converter/onnx/scope.h"
 #include "converter/source/input_shapes.h"
 #include "converter/source/shape_advice.h"
@@ -230,6 +231,8 @@ Model Import(const Source& file, const ImportOptions& options) {
   }
   AdvisingShapes(graphs, [&] { state.failures.RefuseIfAny(); });
   graph.EraseUnused();
+  // A part of the graph may have other classes, and take other values.
+  if (options.inputs.empty() && options.outputs.empty()) graphs.metadata = MetadataOf(model);
   return graphs;
 }
 

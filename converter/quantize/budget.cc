@@ -115,7 +115,7 @@ class Search {
             Setting{Option::kMaxError, Percent(max_error)}, "; the best reached is ",
             Percent(least),
             Advice("allow more, or leave out ",
-                   start_.options.io_type ? Option::kIoType : Option::kQuantize));
+                   start_.options.ports.others ? Option::kIoType : Option::kQuantize));
     return *found;
   }
 

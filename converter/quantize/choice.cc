@@ -11,7 +11,7 @@ Candidate InBlocksIfFaster(Workbench& workbench, const Candidate& known, Candida
                            const Samples& samples, double max_error) {
   constexpr double kWorthTrying = 0.95;
   const Platform& platform = known.options.platform;
-  if (known.options.io_type || !platform.Has(Feature::kBlockWeights)) return known;
+  if (known.options.ports.any() || !platform.Has(Feature::kBlockWeights)) return known;
   Candidate estimate = known;
   estimate.recipe = blocks.recipe = {.precision = Precision::kInt4};
   if (LatencyOf(estimate) > kWorthTrying * LatencyOf(known)) return known;
@@ -34,7 +34,7 @@ Precision StartingPrecision(QuantizeMode mode, const IntegerOptions& integers, b
   const bool has_blocks = integers.platform.Has(Feature::kBlockWeights);
   if (mode == QuantizeMode::kInt4 || (is_auto && is_proxy && has_blocks)) return Precision::kInt4;
   // The GPU computes in float, so rounded activations would cost accuracy and gain nothing.
-  const bool is_for_gpu = integers.platform.target == Target::kGpu && !integers.io_type;
+  const bool is_for_gpu = integers.platform.target == Target::kGpu && !integers.ports.any();
   if (mode == QuantizeMode::kDynamic || (is_auto && (is_for_gpu || is_proxy))) {
     return Precision::kDynamic;
   }

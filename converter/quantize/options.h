@@ -13,9 +13,16 @@ namespace liteconv {
 // kAuto picks a precision for each layer, for the least latency within `max_error`.
 enum class QuantizeMode { kNone, kFloat16, kDynamic, kInt8, kInt16x8, kAuto, kInt4 };
 
+// Whether the mode rounds activations, to ranges that samples have to show.
+inline bool NeedsSamples(QuantizeMode mode) {
+  return mode == QuantizeMode::kInt8 || mode == QuantizeMode::kInt16x8 ||
+         mode == QuantizeMode::kAuto;
+}
+
 struct QuantizeOptions {
   QuantizeMode mode = QuantizeMode::kNone;
-  // An .npz or .npy file of sample inputs, or for a language model a text.
+  // An .npz or .npy file of sample inputs, a folder of those or of images, or for a language model
+  // a text.
   std::string calibration;
   // Of the inputs and outputs that are float in the source.
   std::optional<DType> io_type;

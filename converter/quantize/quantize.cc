@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "converter/numpy/samples.h"
+#include "converter/quantize/calibration.h"
 #include "converter/quantize/choice.h"
 #include "converter/quantize/gpu_ranges.h"
 #include "converter/quantize/notes.h"
@@ -24,8 +24,6 @@ namespace liteconv {
 namespace {
 
 using enum QuantizeMode;
-
-bool NeedsSamples(QuantizeMode mode) { return mode == kInt8 || mode == kInt16x8 || mode == kAuto; }
 
 bool Matches(const std::string& glob, const Node& node) {
   return fnmatch(glob.c_str(), node.name().c_str(), 0) == 0;
@@ -61,13 +59,14 @@ std::string CalibrationOf(const Model& model, const Graph& graph, const Quantize
   return options.calibration;
 }
 
-Samples ReadSamples(const Graph& graph, const std::string& path, Files& files) {
+Samples ReadSamples(const Graph& graph, const std::string& path, Files& files,
+                    List<Diagnostic>& notes) {
   if (path.empty()) return {};
   const Setting subject{Option::kCalibration, path};
-  const List<List<Tensor>> inputs = InContext(
-      [&] { return Message(subject); },
-      [&] { return ToSamples(ReadArrays(files.Read(path)), DataPorts(graph.inputs()), true); });
-  return InSequence(graph, inputs);
+  const Calibration read = InContext([&] { return Message(subject); },
+                                     [&] { return ReadCalibration(graph, path, files); });
+  notes += read.notes;
+  return InSequence(graph, read.runs);
 }
 
 Samples ReadPassages(const Proxy& proxy, const std::string& path, Files& files) {
@@ -165,7 +164,6 @@ IntegerOptions RequestedIntegers(const Model& model, const QuantizeOptions& opti
   const bool needs_lookups = mode == kInt4 || is_language_model || model.source_kernels.hybrid ||
                              (mode == kDynamic && HasTiedTable(model));
   return {.activations = mode == kInt16x8 || model.source_kernels.int16 ? DType::kI16 : DType::kI8,
-          .io_type = options.io_type,
           .hybrid = is_hybrid && platform.Has(Feature::kHybrid),
           .looks_up_rows = needs_lookups && platform.Has(Feature::kRowLookups),
           .keep_float =
@@ -176,11 +174,24 @@ IntegerOptions RequestedIntegers(const Model& model, const QuantizeOptions& opti
           .platform = platform};
 }
 
+// Each signature finds its own ranges, so a variable that several share stays float.
+IntegerPorts PortsOf(const Model& model, const QuantizeOptions& options, IntegerPorts ports) {
+  ports.others = options.io_type;
+  std::set<std::string> seen;
+  for (const auto& graph : model.graphs) {
+    for (const Variable& variable : graph->variables()) {
+      if (!seen.insert(variable.name).second)
+        ports.inputs[variable.name] = ports.outputs[variable.name] = std::nullopt;
+    }
+  }
+  return ports;
+}
+
 List<Diagnostic> FoldWithSubgraphs(Graph& graph, IntegerOptions integers,
                                    const PassOptions& passes) {
   // Folding may legalize a graph again, with its subgraphs, so those are folded after it.
   List<Diagnostic> notes = NotesOnFloatOps(FoldQuantization(graph, integers, passes));
-  integers.io_type = std::nullopt;
+  integers.ports = {};
   for (Graph* subgraph : SubgraphsOf(graph)) {
     notes = notes + NotesOnFloatOps(FoldQuantization(*subgraph, integers, passes));
   }
@@ -197,7 +208,8 @@ void ValidateQuantizeOptions(const QuantizeOptions& options, const Platform& pla
   };
   const bool has_samples = !options.CalibrationFiles().empty();
   require(!NeedsSamples(options.mode) || has_samples, kQuantize, " int8, int16x8 and auto need ",
-          Setting{kCalibration, "SAMPLES.npz"}, ", with typical inputs");
+          Setting{kCalibration, "SAMPLES.npz"}, ", with typical inputs",
+          Advice("a folder of images serves too, and a language model takes a text, with auto"));
   require(options.mode != kNone || !has_samples || platform.target == Target::kGpu, kCalibration,
           " needs ", kQuantize, " or ", Setting{kTarget, "gpu"});
   require(options.mode != kAuto || options.max_error, Setting{kQuantize, "auto"}, " needs ",
@@ -223,7 +235,8 @@ void ValidateQuantizeOptions(const QuantizeOptions& options, const Platform& pla
 }
 
 List<Diagnostic> QuantizeModel(Model& model, const QuantizeOptions& options,
-                               const PassOptions& passes, Files& files, const Proxy* proxy) {
+                               const PassOptions& passes, Files& files, const Proxy* proxy,
+                               const IntegerPorts& named) {
   for (const std::string& glob : options.keep_float) RequireMatch(glob, model);
   for (const auto& [key, path] : options.signature_calibration) {
     const Setting given{Option::kCalibration, Cat(key, '=', path)};
@@ -234,6 +247,7 @@ List<Diagnostic> QuantizeModel(Model& model, const QuantizeOptions& options,
   }
   List<Diagnostic> notes = AdaptSourceBlocks(model, passes);
   IntegerOptions requested = RequestedIntegers(model, options, passes.platform, proxy != nullptr);
+  const IntegerPorts ports = PortsOf(model, options, named);
   WeightRounder rounder({options.block_size.value_or(kBlockUnit), /*streams=*/proxy != nullptr});
   if (proxy != nullptr && options.mode != kNone) {
     std::unique_ptr<Graph> quantized = proxy->graph->Clone();
@@ -244,13 +258,18 @@ List<Diagnostic> QuantizeModel(Model& model, const QuantizeOptions& options,
   }
   for (std::unique_ptr<Graph>& graph : model.graphs) {
     // There are no samples of what a tail reads, and it has no layers worth quantizing.
-    const bool is_done = proxy != nullptr || (passes.platform.cpu_tail && IsCpuTail(graph->name()));
+    const bool is_tail = passes.platform.cpu_tail && IsCpuTail(graph->name());
+    // Nor has a signature that only resets or reports the state.
+    const bool is_aside = model.graphs.size() > 1 && DataPorts(graph->inputs()).empty();
+    const bool is_done = proxy != nullptr || is_tail || is_aside;
     const Samples samples =
-        is_done ? Samples() : ReadSamples(*graph, CalibrationOf(model, *graph, options), files);
+        is_done ? Samples()
+                : ReadSamples(*graph, CalibrationOf(model, *graph, options), files, notes);
     if (passes.platform.target == Target::kGpu) {
       notes += WarningsOfGpuRanges(*graph, samples);
     }
     IntegerOptions integers = requested;
+    if (!is_aside) integers.ports = ports;
     if (options.mode != kNone && !is_done) {
       const std::string subject =
           model.graphs.size() > 1 ? Cat("for signature ", Quote(graph->name()), ", ") : "";

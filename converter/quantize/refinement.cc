@@ -68,7 +68,7 @@ std::optional<Candidate> AsHybrid(Workbench& workbench, Candidate integer, const
                                   double bearable) {
   const IntegerOptions& options = integer.options;
   const double error = integer.error.worst();
-  if (error <= bearable || options.activations != DType::kI8 || options.io_type ||
+  if (error <= bearable || options.activations != DType::kI8 || options.ports.any() ||
       !options.platform.Has(Feature::kHybrid)) {
     return std::nullopt;
   }
@@ -85,7 +85,7 @@ Candidate WithIntegerNormalizations(Workbench& workbench, const Candidate& known
   constexpr double kBearableGrowth = 2;
   constexpr double kAlwaysBearable = 0.05;
   const IntegerOptions& options = known.options;
-  if (options.platform.target != Target::kMicro && !options.io_type) return known;
+  if (options.platform.target != Target::kMicro && !options.ports.any()) return known;
   Candidate integer = known;
   integer.options.integer_normalizations = true;
   integer = workbench.Measured(integer);

@@ -61,7 +61,7 @@ class Variant {
 };
 
 Candidate WithOnly(const Probe& probe, Candidate candidate) {
-  candidate.options.io_type = std::nullopt;
+  candidate.options.ports = {};
   candidate.recipe.precision = Precision::kFloat32;
   candidate.recipe.exceptions.clear();
   for (const Node* node : probe.stage->nodes) {

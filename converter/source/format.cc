@@ -16,9 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kHowToExportKeras =
-    R"(load it with keras.saving.load_model(), call model.export("folder"), and convert that folder)";
+    R"(load it with keras.saving.load_model(), call model.export("folder"), and convert that folder; or, where Keras is installed, run `python -m liteconv convert` on it)";
 constexpr std::string_view kHowToExportPyTorch =
-    R"(call torch.onnx.export(model, args, "model.onnx"), and convert that file)";
+    R"(call torch.onnx.export(model, args, "model.onnx"), and convert that file; or, where PyTorch is installed, run `python -m liteconv convert` on what torch.export.save() writes)";
 
 // The first few fields, which are enough to tell messages apart.
 List<WireField> Outline(std::string_view message) {
@@ -184,6 +184,12 @@ Source OpenFolder(Files& files, const fs::path& folder) {
                      });
   }
   Require(!holds("model.weights.h5"), "this is a Keras folder; ", kHowToExportKeras);
+  Require(
+      !holds("adapter_config.json"), "this folder holds an adapter, which liteconv does not apply",
+      Advice(
+          "merge it into its model with PEFT's merge_and_unload(), and save that to a new folder"));
+  Require(holds("config.json") || !holds("snapshots"), "this is the cache of a model's revisions",
+          Advice("give the folder of one, under snapshots/"));
   Require(holds("config.json"),
           "this folder holds no saved_model.pb or config.json; give a SavedModel's or a language "
           "model's own folder, or a model file");

@@ -25,6 +25,18 @@ Files::Kind DiskFiles::KindOf(const std::string& path) {
   return type == fs::file_type::directory ? Kind::kFolder : Kind::kFile;
 }
 
+std::vector<std::string> DiskFiles::NamesIn(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  Require(!error, Code::kUnreadableFile, "cannot list the folder ", Quote(folder), ": ",
+          error.message());
+  return names;
+}
+
 std::string DiskFiles::Resolve(const std::string& path) {
   std::error_code error;
   const fs::path resolved = fs::canonical(path, error);

@@ -13,6 +13,7 @@ namespace liteconv {
 class DiskFiles final : public Files {
  public:
   Kind KindOf(const std::string& path) override;
+  std::vector<std::string> NamesIn(const std::string& folder) override;
   std::string Resolve(const std::string& path) override;
   bool AreSame(const std::string& a, const std::string& b) override;
   void RequireUnchanged() override;

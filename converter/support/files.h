@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/base/bytes.h"
 
@@ -47,6 +48,8 @@ class Files {
 
   // What cannot be examined counts as a file, so that reading it tells why.
   virtual Kind KindOf(const std::string& path) = 0;
+  // The names of a folder's files and folders, in any order.
+  virtual std::vector<std::string> NamesIn(const std::string& folder) = 0;
   // The one name of an existing file or folder, without links, "." or "..".
   virtual std::string Resolve(const std::string& path) = 0;
   // Whether both lead to one file, which need not exist yet.

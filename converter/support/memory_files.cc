@@ -1,6 +1,7 @@
 #include "converter/support/memory_files.h"
 
 #include <filesystem>
+#include <set>
 #include <utility>
 
 namespace liteconv {
@@ -41,6 +42,17 @@ Files::Kind MemoryFiles::KindOf(const std::string& path) {
   const std::string folder = std::filesystem::path(Normal(path)) / "";
   const auto next = buffers_.lower_bound(folder);
   return next != buffers_.end() && next->first.starts_with(folder) ? Kind::kFolder : Kind::kAbsent;
+}
+
+std::vector<std::string> MemoryFiles::NamesIn(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  const std::string prefix = std::filesystem::path(Normal(folder)) / "";
+  std::set<std::string> names;
+  for (const auto& [path, content] : buffers_) {
+    if (path.starts_with(prefix))
+      names.insert(path.substr(prefix.size(), path.find('/', prefix.size()) - prefix.size()));
+  }
+  return {names.begin(), names.end()};
 }
 
 std::string MemoryFiles::Resolve(const std::string& path) {

@@ -15,6 +15,7 @@ class MemoryFiles final : public Files {
   void Put(const std::string& path, Bytes content);
 
   Kind KindOf(const std::string& path) override;
+  std::vector<std::string> NamesIn(const std::string& folder) override;
   std::string Resolve(const std::string& path) override;
   bool AreSame(const std::string& a, const std::string& b) override;
   std::unique_ptr<Output> Create(const std::string& path) override;

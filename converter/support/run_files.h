@@ -26,6 +26,9 @@ class RunFiles final : public Files {
   void Publish();
 
   Kind KindOf(const std::string& path) override { return files_.KindOf(path); }
+  std::vector<std::string> NamesIn(const std::string& folder) override {
+    return files_.NamesIn(folder);
+  }
   std::string Resolve(const std::string& path) override { return files_.Resolve(path); }
   bool AreSame(const std::string& a, const std::string& b) override { return files_.AreSame(a, b); }
   void RequireUnchanged() override { files_.RequireUnchanged(); }

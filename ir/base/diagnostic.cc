@@ -64,6 +64,10 @@ CodeFacts FactsOf(Code code) {
       return {"random-numbers", kWarning};
     case kAmbiguousOp:
       return {"ambiguous-op", kWarning};
+    case kCamera:
+      return {"camera", kNote};
+    case kCalibrationFiles:
+      return {"calibration-files", kNote};
     case kState:
       return {"state", kNote};
     case kLanguageModel:

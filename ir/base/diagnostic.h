@@ -61,6 +61,8 @@ enum class Code {
   kUnreadState,
   kRandomNumbers,
   kAmbiguousOp,
+  kCamera,
+  kCalibrationFiles,
 };
 
 // A remark is only made on request.

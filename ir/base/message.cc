@@ -12,6 +12,14 @@ std::string_view NameInCpp(Option option) {
       return "quantize.block_size";
     case kState:
       return "state";
+    case kMean:
+      return "camera.mean";
+    case kStd:
+      return "camera.deviation";
+    case kLabels:
+      return "camera.labels";
+    case kTask:
+      return "camera.task";
     case kContext:
       return "import.context";
     case kCArray:
@@ -100,7 +108,14 @@ std::string Message::Worded(const Wording& wording) const {
   for (const auto& [position, setting] : mentions_) {
     worded.append(text_, done, position - done);
     worded += wording ? wording(setting.option) : Cat('`', NameInCpp(setting.option), '`');
-    if (!setting.value.empty()) worded += ' ' + setting.value;
+    const std::string& value = setting.value;
+    if (!worded.ends_with('=')) {
+      if (!value.empty()) worded += ' ' + value;
+    } else if (value.empty()) {
+      worded.pop_back();
+    } else {
+      worded += value.starts_with('"') ? value : Cat('"', value, '"');
+    }
     done = position;
   }
   return worded.append(text_, done);

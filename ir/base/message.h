@@ -44,6 +44,10 @@ enum class Option {
   kBlockSize,
   kContext,
   kState,
+  kMean,
+  kStd,
+  kLabels,
+  kTask,
 };
 
 // An option, perhaps with a value to give it.
@@ -52,7 +56,8 @@ struct Setting {
   std::string value;
 };
 
-// What a front end calls an option. Without one, options are named as in the C++ interface.
+// What a front end calls an option. Without one, options are named as in the C++ interface. A name
+// that ends in "=" is a keyword, whose value follows as a string.
 using Wording = std::function<std::string(Option)>;
 
 class Message {

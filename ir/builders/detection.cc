@@ -16,8 +16,15 @@ namespace {
 
 class Detector {
  public:
+  Detector(Value boxes, Value scores, const DetectionOptions& options)
+      : graph_(scores.graph()),
+        options_(options),
+        most_(Count("max_detections")),
+        boxes_(boxes),
+        scores_(scores) {}
+
   Detector(Value encodings, Value scores, Value anchors, const DetectionOptions& options)
-      : graph_(scores.graph()), options_(options), most_(Count("max_detections")) {
+      : Detector({}, scores, options) {
     const int64_t classes = Count("num_classes");
     Require(encodings.rank() == 3 && scores.rank() == 3 && anchors.rank() == 2 &&
                 MayEqual(scores.dim(0), 1) && Dims{0, 1}.Contains(scores.dim(2) - classes),
@@ -113,6 +120,10 @@ class Detector {
 
 Values Detections(Value encodings, Value scores, Value anchors, const DetectionOptions& options) {
   return Detector(encodings, scores, anchors, options).Run();
+}
+
+Values DetectionsAmong(Value boxes, Value scores, const DetectionOptions& options) {
+  return Detector(boxes, scores, options).Run();
 }
 
 }  // namespace liteconv

@@ -14,5 +14,7 @@ using DetectionOptions = std::function<std::optional<double>(const char* name)>;
 // Decodes the boxes [1, n, 4] about the anchors [n, 4], and suppresses them by the scores
 // [1, n, classes]. Yields f32 boxes, classes and scores, padded with zeros, and their number.
 Values Detections(Value encodings, Value scores, Value anchors, const DetectionOptions& options);
+// The same for boxes [n, 4] that are their edges already, and scores [n, classes].
+Values DetectionsAmong(Value boxes, Value scores, const DetectionOptions& options);
 
 }  // namespace liteconv

@@ -24,7 +24,11 @@ Value ReplaceRows(Value x, Value rows, Value updates) {
     return Select(is_hit, Constant(graph, updates.constant()->Head(1).Reshaped({})), x);
   }
   // Rows without an update fetch one too.
-  if (count.lowest() == 0) updates = Concat({updates, SliceAxis(x, 0, 0, 1)}, 0);
+  if (count.lowest() == 0) {
+    const Value spare = x.dim(0).lowest() > 0 ? SliceAxis(x, 0, 0, 1)
+                                              : Filled(graph, {x.dtype(), x.shape().With(0, 1)}, 0);
+    updates = Concat({updates, spare}, 0);
+  }
   return Select(is_hit, Gather(updates, Max(last, zero), 0), x);
 }
 

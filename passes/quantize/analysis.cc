@@ -255,7 +255,7 @@ std::string_view IntegerAnalysis::PlanMovement(const Node& node, Kernel& kernel)
 void IntegerAnalysis::KeepUsefulMovement(const List<Node*>& order) {
   const auto role_of = [&](const Node& node) {
     if (node.Is(ops::kInput) || node.Is(ops::kOutput)) {
-      return options_.io_type ? IntegerRole::kComputes : IntegerRole::kFloat;
+      return options_.ports.TypeOf(node) ? IntegerRole::kComputes : IntegerRole::kFloat;
     }
     if (GridOf(node)) return IntegerRole::kPassesOn;
     if (KernelOf(node) == nullptr) return IntegerRole::kFloat;

@@ -168,7 +168,7 @@ TEST(Planning, ThePartsOfAConcatenationShareAGrid) {
   const Graph& graph = *model.graphs[0];
   const Statistics statistics = StatisticsOf(
       graph, {Tensor::Vector(DType::kF32, {0, 255}), Tensor::Vector(DType::kF32, {0, 5})});
-  const PrecisionPlan plan = PlanIntegers(graph, statistics, {.io_type = DType::kI8});
+  const PrecisionPlan plan = PlanIntegers(graph, statistics, {.ports = {DType::kI8}});
   EXPECT_EQ(plan.main.grids.at(IdOf(graph.inputs()[1]->result())), (Grid{DType::kI8, 1, -128}));
   const List<RangeDisparity> found = FindRangeDisparities(graph, statistics, plan);
   ASSERT_EQ(found.size(), 1);

@@ -8,6 +8,7 @@
 #include "ir/ops/leaves.h"
 #include "ir/ops/quantization.h"
 #include "ir/ops/search.h"
+#include "ir/state.h"
 #include "passes/kernels/integer_forms.h"
 #include "passes/match.h"
 
@@ -64,6 +65,32 @@ bool KeepsFromZero(const Node& node) {
 }
 
 }  // namespace
+
+NodeSet AccumulatingNodes(const Graph& graph, const IntegerPorts& ports) {
+  NodeSet found;
+  for (const Node* output : graph.outputs()) {
+    if (!IsState(*output) || ports.TypeOf(*output)) continue;
+    NodeSet before;
+    List<const Node*> pending;
+    for (List<const Node*> walk = {&output->operand(0).node()}; !walk.empty();) {
+      const Node* node = walk.back();
+      walk.pop_back();
+      if (node->Is(ops::kInput) && node->name() == output->name()) pending = {node};
+      if (!SumsNothing(*node) || !before.insert(node).second) continue;
+      for (const Value operand : node->operands()) walk.push_back(&operand.node());
+    }
+    for (int64_t i = 0; i < pending.size(); ++i) {
+      for (const Use use : pending[i]->result().uses()) {
+        if (before.erase(use.user) > 0) pending.push_back(use.user);
+      }
+    }
+    // A cache only moves its values, and rounding them again changes nothing.
+    if (pending.Any([](const Node* node) { return node->op().Has(kElementwise); })) {
+      found.insert(pending.begin(), pending.end());
+    }
+  }
+  return found;
+}
 
 NodeSet CoordinateNodes(const List<Node*>& order) {
   NodeSet found;

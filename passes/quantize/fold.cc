@@ -55,7 +55,7 @@ bool BoundFloatLogits(Graph& graph, const IntegerOptions& options) {
     if (!grid || grid->zero_point >= 0 || !FeedsSoftmax(node->result())) continue;
     const Value x = node->operand(0);
     const bool is_stored = analysis.KernelOf(x.node()) != nullptr || analysis.GridOf(x.node()) ||
-                           (x.node().Is(ops::kInput) && options.io_type);
+                           (x.node().Is(ops::kInput) && options.ports.TypeOf(x.node()));
     if (is_stored || IsLayer(x.node())) continue;
     graph.set_origin(node->name());
     graph.SetOperand(*node, 0, Max(x, Scalar(x, grid->lowest())));
@@ -158,10 +158,11 @@ class Folder {
   void FoldBoundary(Node& node) {
     const Grid grid = analysis_.GridOf(node).value();
     Value x = node.operand(0);
-    const bool is_stored_input = x.DefinedBy(ops::kInput) && !x.type().is_quantized() &&
-                                 x.HasOneUse() && (node.Is(ops::kDequantize) || options_.io_type);
-    if (is_stored_input) {
-      const Grid input = grid.In(node.Is(ops::kDequantize) ? x.dtype() : *options_.io_type);
+    const bool is_input = x.DefinedBy(ops::kInput) && !x.type().is_quantized() && x.HasOneUse();
+    const std::optional<DType> stored =
+        node.Is(ops::kDequantize) ? x.dtype() : options_.ports.TypeOf(x.node());
+    if (is_input && stored) {
+      const Grid input = grid.In(*stored);
       // Only an unused input can change its type.
       graph_.SetOperand(node, 0, node.operand(1));
       graph_.Retype(x.node(), {DType::kF32, x.shape(), input.ToQuantization()});
@@ -179,8 +180,9 @@ class Folder {
   void FoldOutput(Node& output) {
     const Value value = output.operand(0);
     if (integer_outputs_.contains(&output)) return;
-    std::optional<Grid> grid = options_.io_type ? GridOf(value.type()) : std::nullopt;
-    if (grid) grid = grid->In(*options_.io_type);
+    const std::optional<DType> dtype = options_.ports.TypeOf(output);
+    std::optional<Grid> grid = dtype ? GridOf(value.type()) : std::nullopt;
+    if (dtype && grid) grid = grid->In(*dtype);
     const Value recoded = Recoded(value, grid);
     graph_.SetOperand(output, 0, recoded);
   }
@@ -191,16 +193,22 @@ class Folder {
   absl::flat_hash_set<const Node*> integer_outputs_;
 };
 
-void RequireIntegerInterface(const Graph& graph, DType dtype) {
+void RequireIntegerInterface(const Graph& graph, const IntegerPorts& ports) {
   for (const Node* node : graph.inputs() + graph.outputs()) {
+    const std::optional<DType> wanted = ports.TypeOf(*node);
+    if (!wanted) continue;
+    const DType dtype = *wanted;
     const Value value = node->Is(ops::kInput) ? node->result() : node->operand(0);
     const std::optional<Grid> grid = GridOf(value.type());
     if (value.dtype() != DType::kF32 || (grid && ByteWidth(grid->dtype) == ByteWidth(dtype)))
       continue;
+    const Option by_name = node->Is(ops::kInput) ? Option::kInputTypes : Option::kOutputTypes;
     Refuse(Code::kOptionMismatch, SourceNode{node->name()}, node->op().name, ' ',
-           Quote(node->name()), " has no range in ", dtype, ", which ", Option::kIoType, " needs",
+           Quote(node->name()), " has no range in ", dtype, ", which ",
+           ports.others ? Option::kIoType : by_name, " needs",
            Advice("put a fake quantization there, or use ", Option::kQuantize, " with ",
-                  Option::kCalibration));
+                  Option::kCalibration, ", or else leave it as it is with ",
+                  Setting{by_name, node->name() + "=float32"}));
   }
 }
 
@@ -214,7 +222,7 @@ List<FloatOp> FoldQuantization(Graph& graph, const IntegerOptions& options,
     if (BoundFloatLogits(graph, options)) RunPasses(graph, {"legalize"}, passes);
     Folder(graph, options).Fold();
   }
-  if (options.io_type) RequireIntegerInterface(graph, *options.io_type);
+  RequireIntegerInterface(graph, options.ports);
   return float_ops;
 }
 

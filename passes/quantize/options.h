@@ -3,20 +3,19 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "ir/graph.h"
 #include "passes/kernels/platform.h"
 #include "passes/quantize/block_weights.h"
+#include "passes/quantize/ports.h"
 
 namespace liteconv {
 
 struct IntegerOptions {
   // i8, or i16 with 8-bit weights.
   DType activations = DType::kI8;
-  // The integer type of the inputs and outputs that are float in the source.
-  std::optional<DType> io_type;
+  IntegerPorts ports;
   // Lets float layers read i8 weights and quantize their input at run time.
   bool hybrid = false;
   // Lets gathers dequantize the rows that they pick, so that a table can be a layer's weights too.

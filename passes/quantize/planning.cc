@@ -6,6 +6,7 @@
 #include "ir/types/axes.h"
 #include "passes/kernels/support.h"
 #include "passes/kernels/table.h"
+#include "passes/match.h"
 #include "passes/quantize/disparity.h"
 #include "passes/quantize/exact.h"
 #include "passes/quantize/grid_choice.h"
@@ -45,7 +46,7 @@ void LeaveIdleMovementInFloat(const List<Node*>& order, const IntegerOptions& op
                               IntegerNodes& kernels) {
   const auto role_of = [&](const Node& node) {
     if (node.Is(ops::kInput) || node.Is(ops::kOutput)) {
-      return options.io_type ? IntegerRole::kComputes : IntegerRole::kFloat;
+      return options.ports.TypeOf(node) ? IntegerRole::kComputes : IntegerRole::kFloat;
     }
     const auto found = kernels.find(&node);
     if (found == kernels.end()) return IntegerRole::kFloat;
@@ -102,7 +103,7 @@ class GraphPlanner {
     const auto wants_integers = [&](const Node* node) {
       return HasIntegerActivations(recipe_.PrecisionOf(*node));
     };
-    if (options_.io_type || order_.Any(wants_integers)) PlanIntegers();
+    if (options_.ports.any() || order_.Any(wants_integers)) PlanIntegers();
     return std::move(plan_);
   }
 
@@ -144,7 +145,8 @@ class GraphPlanner {
     KeepInFloat(epsilons, "rounding would lose its epsilon");
     KeepInFloat(MaskNodes(order_, statistics_), "it is part of a mask");
     KeepInFloat(exact_, "it computes indices, sizes, coordinates or angles");
-    if (!is_main_ || options_.io_type) return;
+    KeepInFloat(AccumulatingNodes(graph_, options_.ports), "it adds up state from call to call");
+    if (!is_main_ || options_.ports.any()) return;
     const absl::flat_hash_set<const Node*> disparate = NodesWithDisparateParts(order_, statistics_);
     KeepInFloat(disparate, "it keeps parts of very different range apart");
     for (const Node* node : disparate) {
@@ -179,8 +181,13 @@ class GraphPlanner {
                                                 ? statistics_.Of(node->operand(0))->channel_means
                                                 : List<double>()};
     }
-    if (!options_.io_type) return;
-    for (const Node* end : graph_.inputs() + graph_.outputs()) plan_.nodes[end->id()] = {precision};
+    for (const Node* end : graph_.inputs() + graph_.outputs()) {
+      // An input that the source rounds has its scale already.
+      const Node* user = end->Is(ops::kInput) ? OnlyUser(end->result()) : nullptr;
+      if (user != nullptr && user->Is(ops::kFakeQuant) && GridOf(*user))
+        plan_.grids.erase(IdOf(end->result()));
+      if (options_.ports.TypeOf(*end)) plan_.nodes[end->id()] = {precision};
+    }
   }
 
   const Graph& graph_;
@@ -197,8 +204,8 @@ class GraphPlanner {
 // A subgraph takes and yields floats, so integers inside cost a conversion of its state in each
 // step. Hybrid kernels need none, and serve branches that no sample took.
 Precision PrecisionInside(Precision wanted, const IntegerOptions& options) {
-  const bool is_hybrid =
-      HasIntegerActivations(wanted) && !options.io_type && options.platform.Has(Feature::kHybrid);
+  const bool is_hybrid = HasIntegerActivations(wanted) && !options.ports.any() &&
+                         options.platform.Has(Feature::kHybrid);
   return is_hybrid ? Precision::kDynamic : wanted;
 }
 
@@ -210,7 +217,7 @@ PrecisionPlan Plan(const Graph& graph, const Statistics& statistics, const Integ
   PrecisionPlan plan{GraphPlanner(graph, statistics, options, recipe, true).Run(),
                      List<GraphPlan>(subgraphs.size())};
   IntegerOptions inside = options;
-  inside.io_type = std::nullopt;
+  inside.ports = {};
   const Statistics none;
   for (const Node* node : graph.InOrder()) {
     const Recipe inner{.precision = PrecisionInside(recipe.PrecisionOf(*node), options),

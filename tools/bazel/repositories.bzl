@@ -9,6 +9,7 @@ _LIBRARIES = {
     "gtest": ["gtest_main", "gmock"],
     # Only its headers are used.
     "highway": [],
+    "images": ["libturbojpeg", "libpng", "libexif"],
     "json": ["nlohmann_json"],
     "leveldb": ["-lleveldb", "snappy"],
     "minizip": ["minizip"],

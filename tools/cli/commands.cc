@@ -13,6 +13,7 @@
 #include "converter/guard.h"
 #include "converter/support/destinations.h"
 #include "converter/support/disk_files.h"
+#include "tools/cli/events.h"
 #include "tools/cli/kernel_table.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/terminal.h"
@@ -63,10 +64,14 @@ absl::Status ParseTypes(std::string_view flag, const std::vector<std::string>& t
       return Wrong(flag, ' ', Quote(text), " is not like int32 or NAME=int32");
     InterfaceType& wanted =
         types.emplace_back(InterfaceType{is_named ? text.substr(0, equals) : ""});
-    absl::Status status =
-        Choose(flag, type,
-               {{"int8", kI8}, {"uint8", kU8}, {"int16", kI16}, {"int32", kI32}, {"int64", kI64}},
-               wanted.dtype);
+    absl::Status status = Choose(flag, type,
+                                 {{"int8", kI8},
+                                  {"uint8", kU8},
+                                  {"int16", kI16},
+                                  {"int32", kI32},
+                                  {"int64", kI64},
+                                  {"float32", kF32}},
+                                 wanted.dtype);
     if (!status.ok()) return status;
   }
   return absl::OkStatus();
@@ -138,7 +143,7 @@ int Fail(const absl::Status& status) {
 absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   ConvertOptions options = flags.options;
   options.log = &std::cerr;
-  options.host = TerminalHost();
+  options.host = flags.has_events ? EventHost() : TerminalHost();
   options.quantize.progress = std::bind_front(options.host.progress, "calibrating");
   using enum QuantizeMode;
   absl::Status status = Choose("--quantize", flags.quantize,
@@ -163,6 +168,11 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   status.Update(Choose("--state", flags.state,
                        {{"variables", StateForm::kVariables}, {"explicit", StateForm::kExplicit}},
                        options.state));
+  status.Update(Choose("--task", flags.task,
+                       {{"classification", Task::kClassification},
+                        {"detection", Task::kDetection},
+                        {"segmentation", Task::kSegmentation}},
+                       options.camera.task));
   status.Update(ParseTypes("--input-type", flags.input_types, options.input_types));
   status.Update(ParseTypes("--output-type", flags.output_types, options.output_types));
   options.platform.runtime = ParseRelease(flags.runtime);
@@ -186,6 +196,7 @@ int ConvertCommand(const std::vector<std::string>& models, const std::string& ou
   const absl::StatusOr<ConvertSummary> summary =
       ConvertModels(List<std::string>::From(models).Map(SplitKey), output, *options);
   if (!summary.ok()) return Fail(summary.status());
+  if (flags.has_events) ReportAsEvent(*summary);
   const int64_t transposes = summary->ops.contains("TRANSPOSE") ? summary->ops.at("TRANSPOSE") : 0;
   std::ostream& console = ConsoleBeside({output, options->c_array});
   console << output << ": " << Count(Total(summary->ops), "op") << " ("

@@ -21,7 +21,8 @@ struct ModelFlags {
   std::vector<std::string> input_types, output_types;
   // As typed: a path, or KEY=PATH.
   std::vector<std::string> calibration;
-  std::string quantize, max_error, io_type, target, runtime, state;
+  std::string quantize, max_error, io_type, target, runtime, state, task;
+  bool has_events = false;
 };
 
 // Each model is a path, or KEY=PATH.

@@ -75,6 +75,18 @@ Json BundleJson(const std::optional<bundle::Summary>& bundle) {
           {"context", bundle->context}};
 }
 
+Json DescriptionJson(const std::optional<description::Summary>& summary) {
+  if (!summary) return nullptr;
+  const auto number = [](double each) { return each; };
+  return {{"name", Name(summary->name)},
+          {"inputs", Array(summary->inputs, Name)},
+          {"outputs", Array(summary->outputs, Name)},
+          {"mean", Array(summary->mean, number)},
+          {"std", Array(summary->deviation, number)},
+          {"labels", Array(summary->labels, Name)},
+          {"files", Array(summary->files, Name)}};
+}
+
 Json OutlineJson(const std::optional<ModelOutline>& outline) {
   if (!outline) return nullptr;
   const auto tensor = [](const ModelOutline::Tensor& each) {
@@ -123,6 +135,7 @@ std::string ToJson(const std::string& model, const Inspection& inspection) {
                    {"source", OutlineJson(inspection.source)},
                    {"file", FileJson(inspection.file)},
                    {"bundle", BundleJson(inspection.bundle)},
+                   {"description", DescriptionJson(inspection.description)},
                    {"refusal", TextOrNull(inspection.refusal)},
                    {"transposes", Array(inspection.transposes, TransposeJson)}});
 }

@@ -12,8 +12,10 @@ namespace liteconv::cli {
 namespace {
 
 // A flag that takes a comma-separated list and may be repeated.
-void AddList(CLI::App& command, const std::string& flag, std::vector<std::string>& list,
-             const std::string& value, const std::string& help) {
+template <typename Item = std::string>
+void AddList(CLI::App& command, const std::string& flag,
+             std::vector<std::type_identity_t<Item>>& list, const std::string& value,
+             const std::string& help) {
   command.add_option(flag, list, help)->delimiter(',')->allow_extra_args(false)->option_text(value);
 }
 
@@ -33,6 +35,8 @@ void AddImportFlags(CLI::App& command, ModelFlags& flags) {
       .add_option("--context", options.import.context,
                   "How many tokens a language model's chat holds (default: 1024)")
       ->option_text("N");
+  command.add_flag("--events", flags.has_events,
+                   "For programs: progress and diagnostics as lines of JSON");
 }
 
 void AddModelFlags(CLI::App& command, ModelFlags& flags) {
@@ -47,10 +51,10 @@ void AddModelFlags(CLI::App& command, ModelFlags& flags) {
       ->option_text("FORM");
   command.add_flag("--cpu-tail", options.platform.cpu_tail,
                    "For gpu: leave the ops that it lacks, and those after them, to the CPU");
-  AddList(command, "--input-type", flags.input_types, "[NAME=]int32",
-          "Change an integer input's type, or that of all");
-  AddList(command, "--output-type", flags.output_types, "[NAME=]int32",
-          "Change an integer output's type, or that of all");
+  AddList(command, "--input-type", flags.input_types, "[NAME=]TYPE",
+          "An input's type, or that of all: uint8 for pixels, int32 for int64");
+  AddList(command, "--output-type", flags.output_types, "[NAME=]TYPE",
+          "An output's type, or that of all");
   AddList(command, "--disable", options.disabled_rules, "RULE", "Do not apply this rule");
   AddList(command, "--explain", options.explained_rules, "RULE",
           "Show where this rule fired, and why it declined elsewhere");
@@ -65,8 +69,20 @@ void AddText(CLI::App& command, const std::string& flag, std::string& text,
   command.add_option(flag, text, help)->option_text(value)->check(is_set);
 }
 
+void AddCameraFlags(CLI::App& command, ModelFlags& flags) {
+  CameraOptions& camera = flags.options.camera;
+  AddList<double>(command, "--mean", camera.mean, "R,G,B",
+                  "Take raw pixels, and subtract this from them");
+  AddList<double>(command, "--std", camera.deviation, "R,G,B",
+                  "Take raw pixels, and then divide them by this");
+  AddText(command, "--labels", camera.labels, "FILE", "The classes' names, one on each line");
+  AddText(command, "--task", flags.task, "NAME",
+          "For MediaPipe: classification, detection or segmentation");
+}
+
 void AddConvertFlags(CLI::App& command, ModelFlags& flags) {
   AddModelFlags(command, flags);
+  AddCameraFlags(command, flags);
   command.add_flag("--channels-last", flags.options.channels_last,
                    "Make channels-first image inputs and outputs channels-last");
   QuantizeOptions& options = flags.options.quantize;
@@ -78,8 +94,8 @@ void AddConvertFlags(CLI::App& command, ModelFlags& flags) {
       ->option_text("N");
   command
       .add_option("--calibration", flags.calibration,
-                  "Typical inputs, for all or one signature; for a language model, a text")
-      ->option_text("[KEY=]SAMPLES.npz")
+                  "Typical inputs: NumPy arrays, a folder of images, or a language model's text")
+      ->option_text("[KEY=]PATH")
       ->allow_extra_args(false);
   AddText(command, "--max-error", flags.max_error, "PERCENT",
           "Raise layers' precision until the error is within this, such as 2%");

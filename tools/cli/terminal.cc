@@ -9,7 +9,6 @@
 #include "converter/support/printable.h"
 
 namespace liteconv::cli {
-namespace {
 
 std::string FlagOf(Option option) {
   using enum Option;
@@ -20,6 +19,14 @@ std::string FlagOf(Option option) {
       return "--block-size";
     case kState:
       return "--state";
+    case kMean:
+      return "--mean";
+    case kStd:
+      return "--std";
+    case kLabels:
+      return "--labels";
+    case kTask:
+      return "--task";
     case kContext:
       return "--context";
     case kCArray:
@@ -81,6 +88,8 @@ std::string FlagOf(Option option) {
   }
   return "--verify";
 }
+
+namespace {
 
 // One line that is written over, and gone when its stage ends. A run's first second shows none.
 class ProgressLine {

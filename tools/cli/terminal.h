@@ -6,6 +6,8 @@
 
 namespace liteconv::cli {
 
+std::string FlagOf(Option option);
+
 Host TerminalHost();
 
 }  // namespace liteconv::cli

@@ -41,6 +41,24 @@ std::string DescribeFile(const tflite::FileSummary& file) {
   return text;
 }
 
+std::string DescribeForApps(const description::Summary& summary) {
+  constexpr int64_t kMostLabels = 5;
+  const auto quoted = [](const List<std::string>& names) { return Join(names.Map(Quote), ", "); };
+  std::string text = Row("described as", Quote(summary.name)) +
+                     Row("  inputs", quoted(summary.inputs)) +
+                     Row("  outputs", quoted(summary.outputs));
+  if (!summary.mean.empty()) {
+    text += Row("  app feeds",
+                Cat("(x - ", Join(summary.mean, ","), ") / ", Join(summary.deviation, ",")));
+  }
+  if (const int64_t count = summary.labels.size(); count > 0) {
+    text += Row("  labels",
+                Cat(count, ": ", quoted(summary.labels.Sub(0, std::min(count, kMostLabels))),
+                    count > kMostLabels ? ", ..." : ""));
+  }
+  return summary.files.empty() ? text : text + Row("  files", quoted(summary.files));
+}
+
 std::string DescribeBundle(const bundle::Summary& bundle) {
   const auto or_none = [](const std::string& text) { return text.empty() ? "none" : text; };
   return Row("bundle", Size(bundle.bytes)) + Row("  tokenizer", or_none(bundle.tokenizer)) +
@@ -65,6 +83,8 @@ std::string DescribeOutline(const ModelOutline& outline) {
 
 std::string DescribeTransposes(const Inspection& inspection) {
   std::string text = Row("transposes", Cat(inspection.file->transposes.size()));
+  // A user has no say in a decoder's layout.
+  if (inspection.bundle) return text;
   if (!inspection.source && inspection.refusal.empty() &&
       inspection.file->transposes.size() != inspection.transposes.size()) {
     text += Row("", Cat("converting this file again would leave ", inspection.transposes.size()));
@@ -144,7 +164,9 @@ std::string ToText(const std::string& model, const Inspection& inspection) {
   return Cat(Printable(model), inspection.source ? ", as converted\n" : "\n",
              has_source_ops ? Row("source ops", Counts(inspection.source->ops)) : "",
              inspection.bundle ? DescribeBundle(*inspection.bundle) : "",
-             DescribeFile(*inspection.file), DescribeTransposes(inspection),
+             DescribeFile(*inspection.file),
+             inspection.description ? DescribeForApps(*inspection.description) : "",
+             DescribeTransposes(inspection),
              refusal.empty() ? "" : Cat("It cannot be converted again: ", refusal, '\n'));
 }
 

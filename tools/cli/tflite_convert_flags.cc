@@ -90,12 +90,13 @@ class Translator {
   }
 
   void TranslateTypes() {
-    const std::string type = TypeOf("--inference_type", "float32");
+    const std::string type =
+        TypeOf("--inference_type", flags_.io_type.empty() ? "float32" : flags_.io_type);
     if (TypeOf("--inference_input_type", type) != type) {
       CannotHonour("--inference_input_type",
-                   "inputs and outputs have one type, so it must equal --inference_type");
+                   "it must equal --inference_type; --input-type sets the inputs' type apart");
     }
-    if (type != "float32" && Has("--post_training_quantize")) {
+    if (type != "float32" && Has("--inference_type") && Has("--post_training_quantize")) {
       CannotHonour("--post_training_quantize",
                    "it is for float models, and --inference_type asks for an integer one");
     }
@@ -104,9 +105,10 @@ class Translator {
     const Words deviations = Split("--std_dev_values", ',');
     if (means.size() != deviations.size()) {
       status_.Update(Wrong("--mean_values and --std_dev_values need one number each per input"));
-    } else if (!means.empty() && type == "float32") {
-      CannotHonour("--mean_values",
-                   "it describes integer inputs; leave it out, or set --inference_type");
+    } else if (!means.empty() && type != "int8" && type != "uint8") {
+      CannotHonour(
+          "--mean_values",
+          "it describes 8-bit inputs; set --inference_type or --io-type, or use --mean and --std");
     } else {
       for (int64_t i = 0; i < means.size(); ++i) AddScale(means[i], deviations[i], type);
     }

@@ -1,7 +1,7 @@
 # Fuzzing, which docs/robustness.md describes. Corpora and findings are kept under $CACHE.
 
 FUZZ=$CACHE/fuzz
-FUZZ_READERS=(tensorflow onnx hlo stablehlo checkpoint numpy tflite text folder bundle)
+FUZZ_READERS=(tensorflow onnx hlo stablehlo checkpoint numpy tflite text folder bundle image)
 
 make_seeds() {
   [[ -d $FUZZ/corpus ]] && return

@@ -43,6 +43,8 @@ install_vulkan() { install_packages chromium-common libvulkan1; }
 
 install_python() {
   install_vulkan
+  # MediaPipe links to the first two.
+  install_packages libegl1 libgles2 procps
   local pins=$ROOT/tools/requirements.txt installed=$VENV/requirements.txt
   if cmp -s "$pins" "$installed"; then return; fi
   install_packages ca-certificates python3-venv

@@ -12,6 +12,8 @@
 #include "absl/strings/str_split.h"
 #include "converter/convert.h"
 #include "converter/guard.h"
+#include "converter/images/decode.h"
+#include "converter/images/resize.h"
 #include "converter/inspect/inspect.h"
 #include "converter/numpy/npz.h"
 #include "converter/numpy/samples.h"
@@ -153,13 +155,20 @@ void ReadSamples(std::string_view input) {
   }));
 }
 
-constexpr std::array<Reader, 10> kReaders = {{
+void ReadImage(std::string_view input) {
+  RequireSuccessOrRefusal(RunGuarded({}, {}, [&](Files& /*files*/) {
+    FitImage(DecodeImage(Bytes::Own(std::string(input)), 16), 5, 8, 3);
+  }));
+}
+
+constexpr std::array<Reader, 11> kReaders = {{
     {"tensorflow", true, ConvertTensorFlow},
     {"onnx", true, ConvertModel},
     {"hlo", true, ConvertModel},
     {"stablehlo", false, ConvertModel},
     {"checkpoint", false, ReadCheckpoint},
     {"numpy", false, ReadSamples},
+    {"image", false, ReadImage},
     {"tflite", false, InspectAndConvertTflite},
     {"bundle", false, InspectAndConvertTflite},
     {"folder", false, ConvertFolder},

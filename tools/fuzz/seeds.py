@@ -25,6 +25,8 @@ READERS = {
     ".mlirbc": "stablehlo",
     ".jax": "stablehlo",
     ".tflite": "tflite",
+    ".jpg": "image",
+    ".png": "image",
 }
 # The tags of fields 1000 and 1001, in which the fuzzer looks for a SavedModel's checkpoint.
 CHECKPOINT = {b"\xc2\x3e": "variables.index", b"\xca\x3e": "variables.data-00000-of-00001"}

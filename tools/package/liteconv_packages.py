@@ -38,7 +38,7 @@ def metadata() -> Member:
         "Metadata-Version: 2.4\n"
         "Name: liteconv\n"
         f"Version: {version()}\n"
-        "Summary: Converts TensorFlow, ONNX and JAX models to .tflite\n"
+        "Summary: Converts PyTorch, Keras, TensorFlow, ONNX and JAX models to .tflite\n"
         "License: Apache-2.0\n"
         "Description-Content-Type: text/markdown\n\n"
     )
@@ -52,6 +52,12 @@ def licences() -> dict[str, Member]:
     files = {f"third_party/{name}": Path("/usr/share/doc", name, "copyright") for name in linked}
     found = {name: Member(file.read_bytes()) for name, file in files.items() if file.exists()}
     return {"LICENSE": Member((ROOT / "LICENSE").read_bytes()), **dict(sorted(found.items()))}
+
+
+def python_package() -> dict[str, Member]:
+    folder = ROOT / "tools/python"
+    files = sorted([*folder.rglob("*.py"), folder / "liteconv/py.typed"])
+    return {file.relative_to(folder).as_posix(): Member(file.read_bytes()) for file in files}
 
 
 def stripped(binary: Path) -> Member:
@@ -91,6 +97,7 @@ def write_wheel(folder: Path, program: Member) -> Path:
     wheel += "".join(f"Tag: py3-none-{each}\n" for each in platforms)
     members = {
         f"{stem}.data/scripts/liteconv": program,
+        **python_package(),
         **{f"{info}/licenses/{name}": member for name, member in licences().items()},
         f"{info}/METADATA": metadata(),
         f"{info}/WHEEL": Member(wheel.encode()),

@@ -23,6 +23,9 @@ class ModelFile {
   explicit ModelFile(const Source& source);
 
   const proto::GraphProto& graph() const { return proto_.graph(); }
+  const Repeated<proto::StringStringEntryProto>& properties() const {
+    return proto_.metadata_props();
+  }
   // Of the standard ops; zero if the model uses none.
   int64_t opset() const { return opset_; }
   // Null unless the node calls one of the model's functions.

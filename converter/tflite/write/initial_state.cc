@@ -17,7 +17,7 @@ Type StoredTypeOf(const Variable& variable, const Model& model) {
       types.push_back(port->Is(ops::kInput) ? port->type() : port->operand(0).type());
       Require(types.back() == types[0], Code::kOptionMismatch, "the variable ",
               Quote(variable.name), " would be stored as ", types[0], " and as ", types.back(),
-              Advice("leave out ", Option::kIoType, ", or convert one signature"));
+              Advice("leave out ", Option::kIoType, ", or keep a quantized file's form of state"));
     }
   }
   return types.empty() ? variable.initial.type() : types[0];

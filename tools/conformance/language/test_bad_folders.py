@@ -201,3 +201,12 @@ def test_files_from_windows_give_the_same_bundle(folder):
         )
     assert liteconv("convert", folder, "-o", output, "--context", 8).returncode == 0
     assert output.read_bytes() == expected
+
+
+def test_an_adapter_beside_the_weights_is_not_passed_over(folder):
+    (folder / "adapter_config.json").write_text("{}")
+    assert "merge_and_unload" in refusal(folder)
+
+
+def test_micro_takes_no_bundle(folder):
+    assert "runs no .litertlm" in refusal(folder, "--target", "micro", status=2)

@@ -150,3 +150,31 @@ def test_a_damaged_bundle_fails_its_check(tmp_path, place):
     result = liteconv("check", bundle)
     assert result.returncode == 1
     assert "damaged" in result.stdout + result.stderr
+
+
+TURNS = "{% for m in messages %}[{{ m.role }}] THOUGHT{{ m.content }}</s>{% endfor %}"
+ASKING = "{% if add_generation_prompt %}{{ '[assistant] ' }}"
+ENDINGS = {
+    "stop token": TURNS.replace("THOUGHT", "") + ASKING + "{% else %}{{ eos_token }}{% endif %}",
+    "reasoning": "{% set ns = namespace(last_query_index=(messages|length - 1) // 2 * 2) %}"
+    + TURNS.replace("THOUGHT", "{%- if loop.index0 > ns.last_query_index %}<think>{% endif %}")
+    + ASKING
+    + "{% endif %}",
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_template_that_ends_a_finished_chat_its_own_way_takes_more_turns(ending, tmp_path):
+    source = save_chat_folder(tmp_path / "model")
+    change_settings(source, chat_template=ENDINGS[ending])
+    bundle, _ = bundled(source, tmp_path)
+    with engine(bundle) as loaded, loaded.create_conversation(max_output_tokens=2) as chat:
+        chat.send_message(QUESTION)
+        assert chat.render_message_to_string("And?") == "[user] And?</s>[assistant] "
+        chat.send_message("And?")
+
+
+def test_four_bits_verify_by_the_logits(tmp_path):
+    _, printed = bundled(trained_folder(), tmp_path, "--quantize=int4", "--context=40", "--verify")
+    assert "verified by" in printed
+    assert "kv_cache" not in printed

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from conformance.harness import liteconv
 from conformance.tensorflow.cases import Case, check, floats, ints, weights
+from conformance.tensorflow.saved_models import save_functions
 
 raw = tf.raw_ops
 PIXELS = floats(None, 5, 6, 3, low=0, high=1)
@@ -266,3 +268,15 @@ def test_xlas_slices_move_to_fit(start, tmp_path):
 
     inputs = floats(5, 3), floats(1, 3), ints(low=start, high=start + 1)
     Case(function, *inputs, reference=reference).check(tmp_path)
+
+
+def test_silence_decodes_to_nothing_in_run_too(tmp_path):
+    def decode(scores):
+        (paths,), _ = tf.nn.ctc_greedy_decoder(scores, [5])
+        return {"text": tf.sparse.to_dense(paths, -1)}
+
+    source = save_functions(tmp_path / "saved", {"decode": decode}, [5, 1, 3], tf.Module())
+    np.savez(tmp_path / "in.npz", np.tile(np.float32([0, 0, 9]), (5, 1, 1)))
+    result = liteconv("run", source, "--samples", tmp_path / "in.npz", "-o", tmp_path / "out.npz")
+    assert result.returncode == 0, result.stderr
+    assert np.load(tmp_path / "out.npz")["text"].shape == (1, 0)

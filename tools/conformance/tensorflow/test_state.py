@@ -268,3 +268,49 @@ def test_a_normalization_that_still_trains_is_pointed_out(tmp_path):
     model = convert(save_functions(tmp_path / "saved", functions, [4, 3], layer), tmp_path)
     assert "warning: no output depends on" in model.summary
     assert "training=False" in model.summary
+
+
+def test_int8_neither_rounds_nor_caps_what_the_state_adds_up(tmp_path):
+    count, average, weights = tf.Variable(0.0), tf.Variable(tf.zeros([1, 8])), random(64, 8)
+
+    def step(x):
+        count.assign_add(1.0)
+        average.assign(average * 0.999 + tf.abs(x @ weights) * 0.001)
+        return {"count": count + 0.0, "average": average + 0.0}
+
+    source = save_functions(tmp_path / "saved", {"step": step}, [1, 64], [count, average])
+    frames = random(300, 1, 64)
+    np.savez(tmp_path / "samples.npz", x=frames[:60])
+    model = convert(
+        source, tmp_path, ["--quantize=int8", "--calibration", tmp_path / "samples.npz"]
+    )
+    last = stream("xnnpack", model, [("step", {"x": x}) for x in frames])[-1]
+    expected = [step(x) for x in frames][-1]
+    assert last["count"] == 300
+    assert relative_error(last["average"], expected["average"].numpy()) < 0.02
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_reset_needs_no_samples_beside_an_integer_interface(form, tmp_path):
+    module, weights = tf.Module(), random(128, 16)
+    module.past = tf.Variable(tf.zeros([1, 64]), name="past")
+
+    @tf.function(input_signature=[tf.TensorSpec([1, 64], name="x")])
+    def step(x):
+        y = tf.concat([module.past, x], 1) @ weights
+        module.past.assign(x)
+        return {"y": y}
+
+    @tf.function(input_signature=[])
+    def reset():
+        module.past.assign(tf.zeros([1, 64]))
+        return {"done": tf.constant(1.0)}
+
+    tf.saved_model.save(module, tmp_path / "saved", {"step": step, "reset": reset})
+    np.savez(tmp_path / "samples.npz", x=random(60, 1, 64))
+    flags = ["--quantize=int8", "--io-type=int8", f"--calibration=step={tmp_path}/samples.npz"]
+    model = convert(tmp_path / "saved", tmp_path, [*flags, "--state", form])
+    call = ("step", {"x": np.arange(64, dtype=np.int8)[None]})
+    first, second, _, again = stream("xnnpack", model, [call, call, ("reset", {}), call])
+    assert not np.array_equal(first["y"], second["y"])
+    assert np.array_equal(first["y"], again["y"])

@@ -1,0 +1,12 @@
+// --events, for a program that runs liteconv: progress, diagnostics and the result go to standard
+// error as lines of JSON, and options are named as keywords.
+#pragma once
+
+#include "converter/options.h"
+
+namespace liteconv::cli {
+
+Host EventHost();
+void ReportAsEvent(const ConvertSummary& summary);
+
+}  // namespace liteconv::cli
