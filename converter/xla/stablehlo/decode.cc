@@ -88,7 +88,16 @@ class Decoder {
     Require(ids_.contains("main"), Code::kUnknownFormat, "the module has no function named main");
     program_.entry_id = ids_["main"];
     NameResults(functions[program_.entry_id]);
-    if (ids_.contains(kWrappedMain)) InlineWrappedMain(program_, ids_[kWrappedMain]);
+    // Where the function calls another export, the name of its own wrapper has a suffix.
+    const List<Instruction>& steps = program_.entry().instructions;
+    for (const auto& [name, id] : ids_) {
+      const auto is_called = [callee = id](const Instruction& step) {
+        return step.callees == Ints{callee};
+      };
+      if (!name.starts_with(kWrappedMain) || !steps.Any(is_called)) continue;
+      InlineWrappedMain(program_, id);
+      break;
+    }
     return std::move(program_);
   }
 
