@@ -9,7 +9,10 @@ from conformance.harness import Array
 from conformance.onnx.cases import Net, run_onnx_runtime
 
 HEIGHT, WIDTH = 24, 32
-MEAN, STD = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+MEAN, STD = (
+    np.array([123.675, 116.28, 103.53], np.float32),
+    np.array([58.395, 57.12, 57.375], np.float32),
+)
 NORMALIZATION = ["--mean", "123.675,116.28,103.53", "--std", "58.395,57.12,57.375"]
 LABELS = ["cat", "dog", "crème brûlée", "potter's wheel", "<b>"]
 

@@ -68,7 +68,7 @@ def _cannot_honour(setting: str, reason: str) -> Error:
 
 def _members(kind: type[enum.Enum], setting: str, given: Any) -> set[Any]:
     each = [given] if isinstance(given, enum.Enum | str) else given or ()
-    names = {getattr(member, "name", member) for member in each}
+    names = {str(getattr(member, "name", member)) for member in each}
     if unknown := sorted(names - kind.__members__.keys()):
         raise _cannot_honour(setting, f"liteconv has no {unknown[0]}")
     return {kind[name] for name in names}

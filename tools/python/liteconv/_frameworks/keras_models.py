@@ -34,7 +34,7 @@ class _Interface:
         declared = getattr(model, "inputs", None)
         if declared:
             # A dictionary's keys need not be the names of its tensors.
-            given = getattr(model, "input", None)
+            given: Any = getattr(model, "input", None)
             is_keyed = isinstance(given, Mapping)
             self.inputs = (
                 dict(given) if is_keyed else {x.name.partition(":")[0]: x for x in declared}

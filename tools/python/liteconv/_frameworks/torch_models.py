@@ -27,7 +27,7 @@ def load(path: Path) -> Any:
         for name in archive.namelist():
             within = name.partition("/")[2]
             content = b"" if within.startswith("data/sample_inputs/") else archive.read(name)
-            is_pickled = within.endswith((".pt", ".pkl")) and content
+            is_pickled = within.endswith((".pt", ".pkl")) and bool(content)
             if within.endswith("_config.json"):
                 is_pickled = any(
                     each["use_pickle"] or not each["path_name"].startswith(("weight_", "tensor_"))
