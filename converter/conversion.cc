@@ -206,7 +206,11 @@ ConvertSummary Conversion::Write(Output& output) {
     summary = {.ops = written.ops,
                .bytes = written.bytes,
                .min_runtime_version = written.min_runtime_version};
-    notes_ = notes_ + notes + written.notes;
+    const auto is_news = [](const Diagnostic& note) {
+      return note.code != Code::kLeftInFloat ||
+             note.Whole().Worded({}).find(kAddedActivation) == std::string::npos;
+    };
+    notes_ = notes_ + notes.Filter(is_news) + written.notes;
   });
   meter_.reset();
   return summary;

@@ -171,7 +171,8 @@ QuantizationError FloatReference::ErrorOf(const Answers& actual) const {
   }
   errors = errors.Pick(reported_);
   std::ranges::stable_sort(errors, std::greater(), &OutputError::relative_rms);
-  return {errors, answers_.size(), is_held_out_};
+  return {errors, answers_.size(), is_held_out_,
+          parts_.All([](const Part& part) { return part.variation == 0; })};
 }
 
 double FloatReference::SquaredErrorOf(const List<Tensor>& actual, const List<Tensor>& exact) const {

@@ -28,6 +28,8 @@ struct QuantizationError {
   // How many samples were compared, and whether calibration was without them.
   int64_t samples = 0;
   bool is_held_out = false;
+  // Whether the float answers are all zero, as a detector's are where it finds nothing.
+  bool has_blank_answers = false;
 
   double worst() const { return outputs.empty() ? 0 : outputs[0].relative_rms; }
 };

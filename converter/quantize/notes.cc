@@ -44,6 +44,12 @@ std::string Percent(double fraction) {
 
 Diagnostic NoteOnError(const std::string& subject, const QuantizationError& error,
                        const List<std::string>& worst_stages) {
+  if (error.has_blank_answers && error.worst() == 0) {
+    return Diagnostic::Of({Code::kQuantizationError, subject,
+                           "not measured, since the float model gives only zeros on the ",
+                           error.samples, " samples that judge it",
+                           Advice("give samples in which it finds something")});
+  }
   const List<std::string> figures = error.outputs.Map([](const OutputError& each) {
     return Cat(
         Percent(each.relative_rms), " in ", Quote(each.output), each.part,

@@ -173,3 +173,10 @@ def test_labels_of_a_model_without_images_change_nothing_else(tmp_path):
     y = net.MatMul(net.input(1, 7), net.weights(7, len(LABELS)))
     model = net.check(tmp_path, y, flags=["--labels", label_file(tmp_path)])
     assert zipfile.ZipFile(model.path).read("labels.txt").decode().splitlines() == LABELS
+
+
+def test_a_detector_that_finds_nothing_has_no_measured_error(tmp_path):
+    source = detector(tmp_path, as_yolo(1)[0] * np.float32([1] * 4 + [0] * 5)[:, None])
+    flags = ["--task=detection", "--std=255", "--quantize=int8", "--calibration"]
+    model = convert(source, tmp_path, [*flags, photographs(tmp_path / "photos", 9)])
+    assert "accuracy: not measured" in model.summary

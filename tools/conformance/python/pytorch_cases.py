@@ -70,12 +70,35 @@ def traced_size() -> Case:
     return None, {}, {}
 
 
+def branch_on_values() -> Case:
+    model = module(lambda _, x: x * 2 if x.sum() > 0 else x - 1)
+    return liteconv.convert(model, torch.ones(4)), {}, {}
+
+
+def branch_on_sizes() -> Case:
+    model = module(lambda _, x: x * 2 if x.shape[0] > 16 else x - 1)
+    return liteconv.convert(model, torch.ones(4), free_sizes={0: "n"}), {}, {}
+
+
+def state() -> Case:
+    model = module(lambda self, x: self.total.add_(x) * 1)
+    model.register_buffer("total", torch.zeros(4))
+    refused = 0
+    for each in (model, torch.export.export(model, (torch.ones(4),))):
+        try:
+            liteconv.convert(each, torch.ones(4))
+        except liteconv.Error as error:
+            refused += "exports no state" in str(error)
+    print(f"{refused} refused, at {model.total.sum()}")
+    return None, {}, {}
+
+
 def data_loader() -> Case:
     model = module(lambda self, x: self.parts(x), torch.nn.Linear(64, 32), torch.nn.Dropout())
     x = torch.randn(64, 64)
     loader = torch.utils.data.DataLoader(torch.utils.data.TensorDataset(x, torch.arange(64)), 10)
-    result = liteconv.convert(model, x[:1], OUTPUT, quantize="int8", calibration=loader)
-    return result, {"x": x[:1]}, {"output_0": model.eval()(x[:1])}
+    result = liteconv.convert(model, x[:3], OUTPUT, quantize="int8", calibration=loader)
+    return result, {"x": x[:3]}, {"output_0": model.eval()(x[:3])}
 
 
 def saved_program() -> Case:

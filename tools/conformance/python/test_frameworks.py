@@ -200,3 +200,32 @@ def test_code_in_a_keras_file_is_not_run(name, tmp_path):
     )
     with pytest.raises(liteconv.Error, match="Lambda"):
         liteconv.convert(tmp_path / name)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_samples_reach_the_right_inputs_in_any_order(nested, tmp_path):
+    weights, small, large = (
+        random(8, 8),
+        jnp.asarray(random(40, 8)),
+        jnp.asarray(random(40, 8) * 100),
+    )
+
+    def flat(a, b):
+        return (a * b) @ weights
+
+    def keyed(pair, shift):
+        return flat(pair["a"], pair["b"]) + shift
+
+    if nested:
+        sample = ({"b": large[:4], "a": small[:4]}, small[:4])
+        batches = [({"a": small[i : i + 3], "b": large[i : i + 3]}, small[:3]) for i in range(37)]
+    else:
+        sample, batches = {"b": large[:4], "a": small[:4]}, lambda: [(small, large)]
+    model = converted(
+        tmp_path, keyed if nested else flat, sample, quantize="int8", calibration=batches
+    )
+    prefix, zero = ("pair_", {"shift": np.zeros((4, 8), "f")}) if nested else ("", {})
+    (actual,) = model.run(
+        {f"{prefix}a": np.array(small[:4]), f"{prefix}b": np.array(large[:4]), **zero}
+    ).values()
+    assert_matches(actual, np.array(flat(small[:4], large[:4])), 0.05, "result")

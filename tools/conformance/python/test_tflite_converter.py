@@ -128,3 +128,9 @@ def test_a_setting_that_cannot_be_honoured_raises(model):
     converter.target_spec.supported_ops = [OpsSet.TFLITE_BUILTINS_INT8]
     with pytest.raises(Error, match="representative_dataset"):
         converter.convert()
+
+
+def test_an_export_of_keras_has_one_signature(model, tmp_path):
+    model.export(tmp_path, verbose=False)
+    data = TFLiteConverter.from_saved_model(tmp_path).convert()
+    assert list(Interpreter(model_content=data).get_signature_list()) == ["serving_default"]

@@ -14,6 +14,7 @@ from liteconv._program import call
 from liteconv._results import Diagnostic, Port, refusal
 from liteconv._trees import Arrays, save_arrays, to_numpy
 
+_ROUNDING = "; if that is only rounding, as in half precision, raise tolerance"
 _NUMPY_KINDS = {"f": "float", "i": "int", "u": "uint"}
 
 
@@ -110,7 +111,8 @@ def require_agreement(
         detail = found["message"].partition(": ")[2] or found["message"]
         if not found["passed"]:
             raise refusal(
-                "values-differ", f"it differs from {export.framework} on {kind}: {detail}"
+                "values-differ",
+                f"it differs from {export.framework} on {kind}: {detail}{_ROUNDING}",
             )
         compared.append(f"on {kind} ({detail})")
     message = f"in float, it agrees with {export.framework} {' and '.join(compared)}"

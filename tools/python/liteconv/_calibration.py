@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,17 +33,27 @@ def peek(calibration: Any) -> tuple[Any, Any]:
 
 def by_name(sample: Any, names: Sequence[str]) -> Arrays:
     """What follows a sample's inputs, such as its label, is left out."""
-    while isinstance(sample, list | tuple) and sample and isinstance(sample[0], Mapping):
-        sample = sample[0]
+    first = sample[0] if isinstance(sample, list | tuple) and sample else None
+    if isinstance(first, Mapping) and len(list(leaves(first, ""))) >= len(names):
+        # The keys of one argument among several have its name before them.
+        sample = first if names[0] in dict(leaves(first, "")) else sample
     if isinstance(sample, Mapping):
         found = {**sample, **dict(leaves(sample, ""))}
         if missing := [name for name in names if name not in found]:
             raise refusal("bad-samples", f"a sample lacks {missing[0]!r}; it has {list(sample)}")
         return {name: to_numpy(found[name]) for name in names}
-    arrays = [value for _, value in leaves(sample, "") if is_array(value)]
+    arrays = [(path, value) for path, value in leaves(sample, "_") if is_array(value)]
     if len(arrays) < len(names):
         raise refusal("bad-samples", f"a sample has {len(arrays)} arrays for the inputs {names}")
-    return {name: to_numpy(array) for name, array in zip(names, arrays, strict=False)}
+    # Dictionaries may have their keys in any order, so those are matched first.
+    keyed: dict[str, tuple[str, Any]] = {}
+    for path, value in arrays:
+        key = path.lstrip("_").partition("_")[2]
+        matches = [name for name in names if key and f"_{name}".endswith(f"_{key}")]
+        if len(matches) == 1:
+            keyed.setdefault(matches[0], (path, value))
+    rest = (value for path, value in arrays if path not in dict(keyed.values()))
+    return {name: to_numpy(keyed[name][1] if name in keyed else next(rest)) for name in names}
 
 
 def _fits(shape: Sequence[int], port: Port) -> bool:
@@ -74,6 +84,20 @@ def _as_taken(array: Any, port: Port, pixels: Mapping[str, Any] | None) -> Any:
     return np.clip(np.round(array), 0, 255) - (128 if port.type == "i8" else 0)
 
 
+def _in_batches(samples: Iterable[Arrays], size: int) -> Iterator[Arrays]:
+    """The same rows, for a model with a fixed batch. The last is filled by repeating its rows."""
+    import numpy as np
+
+    rows: Arrays = {}
+    for sample in samples:
+        rows = {name: np.concatenate([rows[name], x]) if rows else x for name, x in sample.items()}
+        while min(map(len, rows.values())) >= size:
+            yield {name: x[:size] for name, x in rows.items()}
+            rows = {name: x[size:] for name, x in rows.items()}
+    if rows and min(map(len, rows.values())) > 0:
+        yield {name: np.resize(x, (size, *x.shape[1:])) for name, x in rows.items()}
+
+
 def _write(
     samples: Iterable[Any],
     ports: Sequence[Port],
@@ -81,22 +105,26 @@ def _write(
     pixels: Sequence[str],
     options: Mapping[str, Any],
 ) -> list[Diagnostic]:
+    def as_taken(sample: Any) -> Arrays:
+        given = by_name(sample, [port.name for port in ports])
+        return {
+            port.name: _as_taken(given[port.name], port, options if port.name in pixels else None)
+            for port in ports
+        }
+
+    taken: Iterable[Arrays] = map(as_taken, samples)
+    batches = {port.shape[0] if port.shape else 1 for port in ports}
+    if len(batches) == 1 and max(batches) > 1:
+        taken = _in_batches(taken, max(batches))
     folder.mkdir()
     count = 0
     with ProgressLine() as progress:
-        for number, sample in enumerate(samples):
+        for number, arrays in enumerate(taken):
             if count >= MOST_SAMPLES:
                 return [
                     Diagnostic("calibration-files", "note", f"the first {count} samples were used")
                 ]
             progress.show(f"collecting samples: {count}")
-            given = by_name(sample, [port.name for port in ports])
-            arrays = {
-                port.name: _as_taken(
-                    given[port.name], port, options if port.name in pixels else None
-                )
-                for port in ports
-            }
             save_arrays(folder / f"{number:06}.npz", arrays)
             first = arrays[ports[0].name]
             count += len(first) if first.ndim and ports[0].shape[:1] in ((1,), (-1,)) else 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,8 @@ from liteconv._frameworks.export import Export, FreeSizes, Request
 from liteconv._options import SELECTING, Options, StrPath, given, only
 from liteconv._program import succeed
 from liteconv._progress import ProgressLine
-from liteconv._results import Diagnostic, Error, Result
+from liteconv._results import Diagnostic, Error, Result, refusal
+from liteconv._trees import is_array
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -24,18 +26,19 @@ if TYPE_CHECKING:
 def _as_error(cause: Exception) -> Error:
     if isinstance(cause, Error):
         return cause
-    lines = str(cause).strip().splitlines()
-    error = Error(
-        [
-            Diagnostic(
-                "export-failed",
-                "error",
-                "\n".join([f"{type(cause).__name__}:", *lines[:12]]).replace("\n", " ", 1),
-            )
-        ]
-    )
+    plain = re.sub(r"\x1b\[[\d;]*m", "", str(cause))
+    lines = "\n".join(plain.strip().splitlines()[:12])
+    error = refusal("export-failed", f"{type(cause).__name__}: {lines}")
     error.__cause__ = cause
     return error
+
+
+def _cause_of(error: Error) -> str:
+    """In one line. An exporter wraps it in advice of its own."""
+    cause: BaseException = error
+    while cause.__cause__:
+        cause = cause.__cause__
+    return str(cause).strip().partition("\n")[0]
 
 
 def export_of(
@@ -65,9 +68,9 @@ def export_of(
             failures.append((name, _as_error(cause)))
             continue
         for failed, error in failures:
-            message = f"{name} was used, since {failed} failed: {str(error).splitlines()[0]}"
+            message = f"{name} was used, since {failed} failed: {_cause_of(error)}"
             notes.insert(0, Diagnostic("other-route", "warning", message))
-        return export, notes
+        return export, [*export.notes, *notes]
     if len(failures) == 1:
         raise failures[0][1]
     # A refusal of the converter says more than an exporter's failure.
@@ -108,6 +111,10 @@ def convert(
         first, calibration = peek(settings.get("calibration"))
         settings |= {} if calibration is None else {"calibration": calibration}
         is_several = isinstance(model, Mapping)
+        if is_several and any(map(is_array, model.values())):
+            raise TypeError("these are a model's weights; load them into it, and pass the model")
+        if is_several and not isinstance(sample_inputs, Mapping | None):
+            raise TypeError("several models take sample_inputs as a dictionary with their keys")
         sources, notes = [], []
         for number, (key, each) in enumerate(model.items() if is_several else [("", model)]):
             sample = (sample_inputs or {}).get(key) if is_several else sample_inputs

@@ -65,6 +65,8 @@ def given(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for key in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no keyword {key!r}")
     kept = {k: value for k, value in options.items() if value is not None and value is not False}
+    if callable(kept.get("calibration")):
+        kept["calibration"] = kept["calibration"]()
     if "labels" in kept and not is_path(kept["labels"]):
         labels = kept["labels"]
         ordered = (

@@ -197,7 +197,7 @@ class TFLiteConverter:
                 if types.get(key) != options["io_type"]
             }
         with scratch() as folder:
-            self.result = convert(**self._source(folder), **options)
+            self.result = convert(**_with_one_name(self._source(folder)), **options)
         if ops and ops.isdisjoint({OpsSet.TFLITE_BUILTINS, OpsSet.SELECT_TF_OPS}):
             _require_integers(self.result)
         for each in self.result.diagnostics:
@@ -215,6 +215,15 @@ def _of_functions(functions: Sequence[Any], owner: Any, folder: Path) -> dict[st
     if len(keyed) < max(len(functions), 1):
         raise _cannot_honour("funcs", "it takes functions with different names")
     return {"model": save(keyed, owner, folder)}
+
+
+def _with_one_name(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Keras exports its function under two keys, and scripts expect a file with one."""
+    if "signature" not in arguments or arguments["signature"]:
+        return arguments
+    file = inspect(arguments["model"], tags=arguments["tags"]).file
+    is_twice = file and {each.key for each in file.signatures} == {"serve", "serving_default"}
+    return {**arguments, "signature": "serving_default"} if is_twice else arguments
 
 
 def _require_integers(result: Result) -> None:

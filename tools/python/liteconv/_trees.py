@@ -79,10 +79,14 @@ class Call:
     """A sample's arguments. Its arrays are the model's inputs, and all else stays as it is."""
 
     def __init__(self, sample: Any, function: Callable[..., Any]) -> None:
-        self._keywords = dict(sample) if isinstance(sample, Mapping) else {}
+        given = dict(sample) if isinstance(sample, Mapping) else {}
+        # Samples for calibration may come in the parameters' order.
+        declared = [name for name in _parameters(function) if name in given]
+        self._keywords = {name: given[name] for name in [*declared, *given]}
         is_several = isinstance(sample, list | tuple)
         self._positional = () if self._keywords else tuple(sample) if is_several else (sample,)
-        names = _parameter_names(function, len(self._positional))
+        known = _parameters(function)
+        names = [known[i] if i < len(known) else f"input_{i}" for i in range(len(self._positional))]
         named = [*zip(names, self._positional, strict=True), *self._keywords.items()]
         # The keys of a lone dictionary need no prefix.
         is_lone = len(named) == 1 and isinstance(named[0][1], Mapping)
@@ -96,10 +100,9 @@ class Call:
         return outputs_of(function(*positional, **keywords))
 
 
-def _parameter_names(function: Callable[..., Any], count: int) -> list[str]:
+def _parameters(function: Callable[..., Any]) -> list[str]:
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
-        parameters = []
-    names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    return [names[i] if i < len(names) else f"input_{i}" for i in range(count)]
+        return []
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from liteconv._results import refusal
+from liteconv._results import Diagnostic, refusal
 from liteconv._trees import Arrays, Call, is_array
 
 FreeSizes = Mapping[int, str] | Mapping[str, Mapping[int, str]]
@@ -28,6 +28,7 @@ class Export:
     variables: Sequence[Any] = ()
     # What the program has to be told about this file.
     options: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[Diagnostic] = ()
 
 
 # By name, in the order in which to try them. Each writes into the folder that it is given.

@@ -107,7 +107,8 @@ def _declared(model: Any) -> Any:
     if getattr(function, "input_signature", None) is None:
         raise refusal(
             "option-mismatch",
-            "a function without an input_signature needs sample_inputs, such as (x,)",
+            "a function without an input_signature needs sample_inputs, such as (x,); "
+            "pass a module's other methods as {'encode': module.encode}",
         )
     return function.get_concrete_function()
 

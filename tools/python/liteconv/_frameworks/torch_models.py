@@ -8,7 +8,7 @@ import json
 import logging
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,13 @@ import torch
 
 from liteconv._calibration import by_name
 from liteconv._frameworks.export import Export, Request, Routes
+from liteconv._results import Diagnostic, refusal
 from liteconv._trees import Arrays, outputs_of
+
+_HAS_STATE = (
+    "the module's answer changes from call to call, and PyTorch exports no state; "
+    "make its state an argument and a result of forward()"
+)
 
 
 def load(path: Path) -> Any:
@@ -45,8 +51,14 @@ def load(path: Path) -> Any:
 
 @contextlib.contextmanager
 def _for_inference(model: Any) -> Iterator[None]:
-    """Each part gets its own mode back, since some may have been frozen."""
+    """Afterwards each part has its own mode again, and the tensors that it held."""
     modes = [(each, each.training) for each in model.modules()]
+    held = [
+        (module, name, tensor, tensor.detach().clone())
+        for module in model.modules()
+        for name, tensor in [*module.named_buffers(recurse=False), *vars(module).items()]
+        if isinstance(tensor, torch.Tensor)
+    ]
     # An exported program's module has no other mode.
     with contextlib.suppress(NotImplementedError):
         model.eval()
@@ -56,18 +68,22 @@ def _for_inference(model: Any) -> Iterator[None]:
     finally:
         for module, training in modes:
             module.training = training
+        for module, name, tensor, value in held:
+            if not torch.equal(tensor, value):
+                tensor.data.copy_(value)
+            if getattr(module, name) is not tensor:
+                setattr(module, name, tensor)
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """What the exporters warn of, the comparison finds."""
+def _quietly() -> Iterator[list[warnings.WarningMessage]]:
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            yield caught
     finally:
         logger.setLevel(level)
 
@@ -86,6 +102,43 @@ def owning(model: Any, forward: Callable[..., Any]) -> Any:
     module = type("Model", (torch.nn.Module,), {"forward": forward})()
     module.model = model
     return module
+
+
+def _require_no_state(module: Any, inputs: Iterable[Any]) -> None:
+    """The exporters write a buffer as a constant, even if each call changes it."""
+    answers = []
+    with _for_inference(module):
+        for _ in range(2):
+            # Both calls draw the same random numbers, and the user's stay as they were.
+            with torch.random.fork_rng(devices=[]):
+                answers.append([x.clone() for x in module(*[x.clone() for x in inputs])])
+    for first, second in zip(*answers, strict=True):
+        if first.shape != second.shape or not torch.allclose(first, second, 1e-3, 1e-6, True):
+            raise refusal("export-failed", _HAS_STATE)
+
+
+def _fixed_while_tracing(
+    caught: Iterable[warnings.WarningMessage], exported: Any
+) -> list[Diagnostic]:
+    """The decisions of Python code that an export has taken once and for all."""
+    places = {
+        f"{each.filename}:{each.lineno}": None
+        for each in caught
+        if str(each.message).startswith("Converting a tensor to a")
+    }
+    messages = []
+    if places:
+        messages.append(
+            f"what Python reads of a tensor at {', '.join(places)} stays as it was for the sample, "
+            "and so does any branch on it; if it may differ, use torch.cond or torch.jit.script"
+        )
+    program = getattr(exported, "exported_program", None)
+    for size, span in (program.range_constraints if program else {}).items():
+        # Sizes that depend on values start with u.
+        if not str(size).startswith("u") and (span.lower > 2 or span.upper < 2**31 - 1):
+            highest = span.upper if span.upper < 2**31 - 1 else "any"
+            messages.append(f"a free size is only right from {max(span.lower, 1)} to {highest}")
+    return [Diagnostic("traced", "warning", message) for message in dict.fromkeys(messages)]
 
 
 def _export_module(model: Any, request: Request, dynamo: bool, folder: Path) -> Export:
@@ -111,21 +164,36 @@ def _export_module(model: Any, request: Request, dynamo: bool, folder: Path) -> 
             traced[name] = torch.cat([traced[name]] * 2, axis)
     sizes = {"dynamic_shapes": (tuple(free.values()),)} if dynamo else {"dynamic_axes": free}
     names = {"input_names": list(sample), "output_names": list(answer(sample))}
-    with _for_inference(flat), _quietly():
+    _require_no_state(flat, sample.values())
+    with _for_inference(flat), _quietly() as caught:
         # The older exporter follows a scripted module only if that is the whole model.
         whole = model if isinstance(model, torch.jit.ScriptModule) else flat
         arguments = tuple(traced.values())
         sizes = sizes if request.free_sizes else {}
-        torch.onnx.export(
+        exported = torch.onnx.export(
             whole, arguments, str(path), dynamo=dynamo, verbose=False, **names, **sizes
         )
-    return Export(path, "PyTorch", list(sample), answer, sample)
+    return Export(
+        path, "PyTorch", list(sample), answer, sample, notes=_fixed_while_tracing(caught, exported)
+    )
+
+
+def _changes_a_buffer(program: Any) -> bool:
+    buffers = program.graph_signature.inputs_to_buffers
+    writers = [
+        n
+        for n in program.graph.nodes
+        if getattr(getattr(n.target, "_schema", None), "is_mutable", False)
+    ]
+    return any(getattr(node.args[0], "name", None) in buffers for node in writers)
 
 
 def _export_program(program: Any, request: Request, folder: Path) -> Export:
     from torch.utils import _pytree as pytree
 
     request.require_no_free_sizes("an exported program")
+    if program.graph_signature.buffers_to_mutate or _changes_a_buffer(program):
+        raise refusal("export-failed", _HAS_STATE)
     module, path = program.module(), folder / "model.onnx"
     placeholders = {node.name: node.meta.get("val") for node in program.graph.nodes}
     # An argument that is no tensor is listed by its value.
