@@ -108,8 +108,10 @@ void ConvertFolder(std::string_view input) {
     Save(Cat("folder/", kNames.at(static_cast<uint8_t>(file[0]) % kNames.size())),
          {file.data() + 1, file.size() - 1});
   }
-  RequireSuccessOrRefusal(
-      Convert(folder, ScratchFile("model.litertlm"), OptionsFor(input)).status());
+  const ConvertOptions options = OptionsFor(input);
+  const char* output =
+      options.platform.target == Target::kMicro ? "model.tflite" : "model.litertlm";
+  RequireSuccessOrRefusal(Convert(folder, ScratchFile(output), options).status());
   RequireSuccessOrRefusal(
       RunModel(folder, folder + "/text.txt", ScratchFile("logits.npz"), {}).status());
 }
