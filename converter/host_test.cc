@@ -61,7 +61,7 @@ TEST(Host, GetsARefusalAsDataAndInItsOwnWords) {
                                            {.host = {.wording = keyword}})
                                   .status();
   EXPECT_TRUE(absl::IsFailedPrecondition(status));
-  EXPECT_THAT(std::string(status.message()), testing::EndsWith("; give shapes= x=N,0"));
+  EXPECT_THAT(std::string(status.message()), testing::EndsWith("; give shapes=\"x=N,0\""));
   ASSERT_EQ(host.told.size(), 1);
   EXPECT_EQ(host.told[0].code, Code::kNeedsFixedSize);
   EXPECT_EQ(host.told[0].node, "flip");
