@@ -106,9 +106,9 @@ class Translator {
     if (means.size() != deviations.size()) {
       status_.Update(Wrong("--mean_values and --std_dev_values need one number each per input"));
     } else if (!means.empty() && type != "int8" && type != "uint8") {
-      CannotHonour(
-          "--mean_values",
-          "it describes 8-bit inputs; set --inference_type or --io-type, or use --mean and --std");
+      CannotHonour("--mean_values",
+                   "it describes integer inputs of 8 bits; set --inference_type or --io-type, or "
+                   "use --mean and --std");
     } else {
       for (int64_t i = 0; i < means.size(); ++i) AddScale(means[i], deviations[i], type);
     }

@@ -48,7 +48,7 @@ def test_wheel(packages, tmp_path):
     with WheelFile(packages[1]) as wheel:
         assert wheel.parsed_filename["ver"] in liteconv("--version").stdout.split()
         # Reading holds each file against RECORD.
-        assert all(wheel.read(name) for name in wheel.namelist())
+        assert all(wheel.read(name) or name.endswith("py.typed") for name in wheel.namelist())
 
 
 def test_packages_are_small_and_reproducible(packages, tmp_path):

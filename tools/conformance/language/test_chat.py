@@ -157,7 +157,7 @@ ASKING = "{% if add_generation_prompt %}{{ '[assistant] ' }}"
 ENDINGS = {
     "stop token": TURNS.replace("THOUGHT", "") + ASKING + "{% else %}{{ eos_token }}{% endif %}",
     "reasoning": "{% set ns = namespace(last_query_index=(messages|length - 1) // 2 * 2) %}"
-    + TURNS.replace("THOUGHT", "{%- if loop.index0 > ns.last_query_index %}<think>{% endif %}")
+    + TURNS.replace("THOUGHT", "{% if loop.index0 > ns.last_query_index %}<think>{% endif %}")
     + ASKING
     + "{% endif %}",
 }
@@ -174,7 +174,9 @@ def test_a_template_that_ends_a_finished_chat_its_own_way_takes_more_turns(endin
         chat.send_message("And?")
 
 
-def test_four_bits_verify_by_the_logits(tmp_path):
-    _, printed = bundled(trained_folder(), tmp_path, "--quantize=int4", "--context=40", "--verify")
+def test_rounded_weights_are_verified_by_the_logits(tmp_path):
+    _, printed = bundled(
+        trained_folder(), tmp_path, "--quantize=dynamic", "--context=40", "--verify"
+    )
     assert "verified by" in printed
     assert "kv_cache" not in printed

@@ -252,7 +252,7 @@ def test_int64_that_may_not_fit_is_refused(tmp_path):
     [
         (["--input-type", "x1=int32"], 1, 'there are only "x0"'),
         (["--input-type", "x0=int32"], 1, "is f32"),
-        (["--output-type", "float32"], 2, "is one of"),
+        (["--output-type", "float64"], 2, "is one of"),
         (["--output-type", "=int32"], 2, "is not like"),
         (["--cpu-tail"], 2, "needs --target gpu"),
         ([*GPU, "--quantize", "int16x8", "--calibration", "x.npz"], 1, "no 16-bit integers"),
