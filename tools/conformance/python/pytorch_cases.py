@@ -48,7 +48,8 @@ def encoder() -> Case:
     result = liteconv.convert(model, sample, OUTPUT, free_sizes={0: "batch", 1: "length"})
     texts = ["The ferry leaves at noon, if the fog has lifted by then.", "No.", "It may."]
     inputs = tokenizer(texts, padding=True, return_tensors="pt")
-    return result, dict(inputs), dict(model(**inputs))
+    parameters = ["input_ids", "attention_mask", "token_type_ids"]
+    return result, {name: inputs[name] for name in parameters}, dict(model(**inputs))
 
 
 def faulty_exporter() -> Case:
