@@ -1,13 +1,12 @@
 #include "converter/convert.h"
 
-#include <filesystem>
-
 #include "absl/strings/match.h"
 #include "converter/bundle/chat.h"
 #include "converter/check/recorded.h"
 #include "converter/check/verify.h"
 #include "converter/conversion.h"
 #include "converter/guard.h"
+#include "converter/support/paths.h"
 #include "converter/support/run_files.h"
 #include "converter/tflite/write/c_array.h"
 #include "converter/validation.h"
@@ -85,6 +84,7 @@ ConvertSummary WriteThroughDraft(Conversion& conversion, Files& files, Output& o
     notes.push_back(
         Diagnostic::Of({Code::kVerified, "verified by ", runner.engine(), ' ', agreement}));
   }
+  if (options.observe_file) options.observe_file(draft);
   output.Start(draft.size());
   output.Write(0, draft.text());
   output.Commit();
@@ -105,8 +105,8 @@ Converted Write(const List<KeyedSource>& sources, const std::string& destination
   List<Diagnostic> notes;
   const std::optional<bundle::Sections> sections =
       SectionsFor(destination, sources, conversion, notes);
-  const bool is_read_back =
-      options.verify || !options.input_scales.empty() || !options.c_array.empty();
+  const bool is_read_back = options.verify || !options.input_scales.empty() ||
+                            !options.c_array.empty() || options.observe_file;
   if (!is_read_back) conversion.Optimize();
   const std::unique_ptr<Output> file = files.Create(destination);
   std::optional<bundle::BundleOutput> bundled;
@@ -122,16 +122,19 @@ List<KeyedSource> OpenAll(Files& files, const List<KeyedModel>& models) {
   if (models.size() == 1) return {{models[0].key, OpenSource(files, models[0].path)}};
   List<std::string> keys;
   return models.Map([&](const KeyedModel& model) {
-    const std::filesystem::path path = model.path;
-    const std::string key = model.key.empty()
-                                ? (path.has_filename() ? path : path.parent_path()).stem().string()
-                                : model.key;
+    const std::string& path = model.path;
+    const std::string key =
+        model.key.empty() ? StemOf(FileNameOf(path).empty() ? FolderOf(path) : path) : model.key;
     Require(!keys.Contains(key), Code::kInvalidOption, "two models have the key ", Quote(key),
             Advice("give each its own, as in KEY=PATH"));
     keys.push_back(key);
     return KeyedSource{
         key, InContext([&] { return model.path; }, [&] { return OpenSource(files, model.path); })};
   });
+}
+
+const Graph& ChosenGraph(const Model& model, const ConvertOptions& options) {
+  return model.GraphOf(model.signatures[ChooseSignature(model.keys(), options.import.signature)]);
 }
 
 // The word that starts a line of ConvertSummary::notes.
@@ -188,6 +191,19 @@ absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::
   });
 }
 
+absl::Status RecordRun(const std::string& model, const std::string& samples,
+                       const std::string& destination, const ConvertOptions& options) {
+  return RunGuarded(options.host, Message(model), [&](Files& all) {
+    RunFiles files(all);
+    files.Protect(model, "the model");
+    files.Protect(samples, "the samples");
+    files.Plan(destination, Message("the output"));
+    const Model imported = std::move(Conversion(OpenSource(files, model), options).model());
+    RecordOneRun(ChosenGraph(imported, options), files, samples, destination);
+    files.Publish();
+  });
+}
+
 absl::StatusOr<int64_t> RunModel(const std::string& model, const std::string& samples,
                                  const std::string& destination, const ConvertOptions& options) {
   return Guarded(options.host, model, [&](Files& all) {
@@ -210,9 +226,7 @@ absl::StatusOr<int64_t> RunModel(const std::string& model, const std::string& sa
     }
     const Model imported = std::move(conversion->model());
     conversion.reset();
-    const Signature& signature =
-        imported.signatures[ChooseSignature(imported.keys(), options.import.signature)];
-    const int64_t runs = RunOnFile(imported.GraphOf(signature), files, samples, destination);
+    const int64_t runs = RunOnFile(ChosenGraph(imported, options), files, samples, destination);
     files.Publish();
     return runs;
   });

@@ -40,4 +40,9 @@ absl::StatusOr<std::string> Optimize(const std::string& source, const List<std::
 absl::StatusOr<int64_t> RunModel(const std::string& model, const std::string& samples,
                                  const std::string& destination, const ConvertOptions& options);
 
+// Writes the inputs and outputs of one run as an .npz file. The inputs are the first of `samples`,
+// which are as for calibration, or seeded ones if that is empty.
+absl::Status RecordRun(const std::string& model, const std::string& samples,
+                       const std::string& destination, const ConvertOptions& options);
+
 }  // namespace liteconv

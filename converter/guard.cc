@@ -1,6 +1,7 @@
 #include "converter/guard.h"
 
 #include <new>
+#include <stdexcept>
 
 #include "converter/support/disk_files.h"
 
@@ -11,6 +12,16 @@ Diagnostic AskingForReport(const Diagnostic& fault) {
   return Diagnostic::Of(
       {Code::kInternalError, "internal error: ", fault,
        Advice("this is a fault of liteconv and not of the model, so please report it")});
+}
+
+constexpr bool kHas64Bits = sizeof(size_t) == sizeof(int64_t);
+
+Diagnostic OutOfMemory() {
+  if (kHas64Bits) return Diagnostic::Of({Code::kOutOfMemory, "there is not enough memory"});
+  return Diagnostic::Of(
+      {Code::kOutOfMemory,
+       "the model and its result do not fit in the 4 GB that WebAssembly can address",
+       Advice("convert it with liteconv's native program, which has no such limit")});
 }
 
 absl::StatusCode StatusCodeOf(Code code) {
@@ -31,8 +42,11 @@ std::optional<Diagnostic> FailureOf(const std::function<void()>& work) {
   } catch (const InternalError& error) {
     return AskingForReport(error.diagnostic());
   } catch (const std::bad_alloc&) {
-    return Diagnostic::Of({Code::kOutOfMemory, "there is not enough memory"});
+    return OutOfMemory();
   } catch (const std::exception& error) {
+    // That is how a vector or a string says that it cannot be so large.
+    if (!kHas64Bits && dynamic_cast<const std::length_error*>(&error) != nullptr)
+      return OutOfMemory();
     return AskingForReport(Diagnostic::Of({error.what()}));
   }
 }

@@ -73,6 +73,8 @@ struct ConvertOptions {
   // By default inside the file, unless the source is a .tflite file that has them explicit.
   std::optional<StateForm> state;
   CameraOptions camera;
+  // If set, it sees the .tflite file before that is written.
+  std::function<void(const Bytes& file)> observe_file;
 };
 
 struct ConvertSummary {

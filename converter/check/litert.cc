@@ -41,7 +41,8 @@ Runs RunOnLiteRt(const std::string& library, const Bytes& model, const std::stri
         return Setting{Option::kLiteRtLibrary, library};
       },
       [&] {
-        RunProgram({"python3", "-I", "-c", kHelper, library, file, signature, inputs, outputs});
+        RunProgram(
+            {PythonProgram(), "-I", "-c", kHelper, library, file, signature, inputs, outputs});
       });
   std::map<std::string, Tensor> results;
   for (const NamedTensor& array : ReadArrays(disk.Read(outputs)))

@@ -1,6 +1,7 @@
 #include "converter/check/recorded.h"
 
 #include "converter/numpy/samples.h"
+#include "converter/quantize/calibration.h"
 #include "converter/support/parallel.h"
 #include "ir/execute/executor.h"
 #include "ir/ops/noise.h"
@@ -81,6 +82,29 @@ int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
         return NamedTensor{name, is_stacked || runs.size() > 1 ? Stack(column, name) : column[0]};
       })));
   return runs.size();
+}
+
+void RecordOneRun(const Graph& graph, Files& files, const std::string& samples,
+                  const std::string& destination) {
+  const auto read = [&] { return ReadCalibration(graph, samples, files, 1).runs.Sub(0, 1); };
+  const Reference run =
+      RecordReference(graph, samples.empty() ? Runs()
+                                             : InContext(
+                                                   [&] {
+                                                     return Setting{Option::kSamples, samples};
+                                                   },
+                                                   read));
+  const List<std::string> names = run.input_names + run.output_names;
+  const List<Tensor> tensors = run.inputs[0] + run.outputs[0];
+  List<NamedTensor> arrays;
+  for (int64_t i = 0; i < names.size(); ++i) {
+    const int64_t first = names.IndexOf(names[i]);
+    if (first == i) arrays.push_back({names[i], tensors[i]});
+    Require(tensors[first].bytes().text() == tensors[i].bytes().text(),
+            "an input and an output are both called ", Quote(names[i]),
+            ", so one file cannot hold both");
+  }
+  files.Write(destination, ToNpz(arrays));
 }
 
 void RunOnTokens(const Graph& scorer, const Tensor& tokens, Files& files,

@@ -11,6 +11,10 @@ namespace liteconv {
 int64_t RunOnFile(const Graph& graph, Files& files, const std::string& samples,
                   const std::string& destination);
 
+// Writes the inputs and outputs of a run on the first of `samples`, or on seeded inputs.
+void RecordOneRun(const Graph& graph, Files& files, const std::string& samples,
+                  const std::string& destination);
+
 // The inputs and outputs of a signature, without tolerances. Floats stay floats where the model has
 // quantized integers.
 // The variables of `graph`, which may be null, need no arrays.

@@ -1,10 +1,9 @@
 #include "converter/huggingface/architecture.h"
 
-#include <fnmatch.h>
-
 #include <array>
 #include <cmath>
 
+#include "converter/support/paths.h"
 #include "ir/base/limits.h"
 #include "ir/types/axes.h"
 
@@ -54,8 +53,8 @@ bool IsIdle(const std::string& key) {
                                     "transformers.js_config",
                                     "unsloth_*",
                                     "use_cache"};
-  return std::ranges::any_of(
-      kPatterns, [&](const char* pattern) { return fnmatch(pattern, key.c_str(), 0) == 0; });
+  return std::ranges::any_of(kPatterns,
+                             [&](const char* pattern) { return MatchesGlob(pattern, key); });
 }
 
 // What transformers takes for the fields that a file leaves out. 0 means that it follows from
@@ -143,10 +142,10 @@ const Family& FamilyOf(Fields& config) {
   const Advice by_onnx(
       "export any other model to ONNX, with torch.onnx.export or optimum-cli, and convert that");
   const std::string name = config.Text("model_type");
-  const auto* family = std::ranges::find(kFamilies, name, &Family::name);
   const auto names = List<Family>::From(kFamilies).Map(std::mem_fn(&Family::name));
-  Require(family != kFamilies.end(), Code::kUnsupportedOp, "the model_type ", Quote(name),
+  Require(names.Contains(name), Code::kUnsupportedOp, "the model_type ", Quote(name),
           " is none of ", Join(names, ", "), by_onnx);
+  const Family* family = &kFamilies.at(names.IndexOf(name));
   for (const std::string& head : config.Texts("architectures")) {
     Require(head.ends_with("ForCausalLM"), Code::kUnsupportedOp, "the architecture ", Quote(head),
             " predicts no tokens", by_onnx);

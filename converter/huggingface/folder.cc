@@ -4,33 +4,32 @@
 #include "converter/huggingface/decoder.h"
 #include "converter/huggingface/splitting.h"
 #include "converter/huggingface/tokenizer.h"
+#include "converter/support/paths.h"
 #include "ir/types/axes.h"
 
 namespace liteconv::huggingface {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr const char* kTokenizer = "tokenizer.json";
 
 // Runs `read` on a file of the folder, and names that in a refusal.
 template <typename Read>
-auto FromFile(Files& files, const fs::path& folder, const char* name, const Read& read) {
-  return InContext([&] { return name; }, [&] { return read(files.Read(folder / name)); });
+auto FromFile(Files& files, const std::string& folder, const char* name, const Read& read) {
+  return InContext([&] { return name; }, [&] { return read(files.Read(PathIn(folder, name))); });
 }
 
-bool Holds(Files& files, const fs::path& folder, const char* name) {
-  return files.KindOf(folder / name) != Files::Kind::kAbsent;
+bool Holds(Files& files, const std::string& folder, const char* name) {
+  return files.KindOf(PathIn(folder, name)) != Files::Kind::kAbsent;
 }
 
 // The same for a JSON file that may be absent, and then has no fields.
-void FromOptionalJson(Files& files, const fs::path& folder, const char* name,
+void FromOptionalJson(Files& files, const std::string& folder, const char* name,
                       const std::function<void(Fields)>& read) {
   if (!Holds(files, folder, name)) return read({});
   FromFile(files, folder, name, [&](const Bytes& file) { read(Fields::Parse(file.text())); });
 }
 
-Tokenizer ReadTokenizer(Files& files, const fs::path& folder, int64_t vocabulary) {
+Tokenizer ReadTokenizer(Files& files, const std::string& folder, int64_t vocabulary) {
   Require(Holds(files, folder, kTokenizer), Code::kUnreadableFile, "the folder has no ", kTokenizer,
           Advice("download it, or save the model's AutoTokenizer there with save_pretrained()"));
   return FromFile(files, folder, kTokenizer,
@@ -100,7 +99,7 @@ Ints EncodeFile(Tokenizer& tokenizer, const Bytes& file) {
 }  // namespace
 
 Folder::Folder(const Source& source, const ImportOptions& options, bool for_integers)
-    : files_(source.files), path_(fs::path(source.path).parent_path()), config_(source.content) {
+    : files_(source.files), path_(FolderOf(source.path)), config_(source.content) {
   Require(options.inputs.empty() && options.outputs.empty() && options.shapes.empty() &&
               options.allow_empty.empty(),
           Code::kOptionMismatch, "a language model's inputs and outputs are fixed, but for ",
@@ -142,7 +141,7 @@ Model Folder::Import() {
 bundle::Chat Folder::ReadChat() const {
   const int64_t vocabulary = decoder_->architecture().vocabulary;
   const Tokenizer tokenizer = ReadTokenizer(files_, path_, vocabulary);
-  bundle::Chat chat{.tokenizer = files_.Read(path_ / kTokenizer), .context = context()};
+  bundle::Chat chat{.tokenizer = files_.Read(PathIn(path_, kTokenizer)), .context = context()};
   std::set<int64_t> stops;
   const auto add_stops = [&](Fields settings) {
     for (const int64_t id : settings.Counts("eos_token_id")) {

@@ -1,7 +1,6 @@
 // A language model as Hugging Face keeps it: a folder with config.json, weights and a tokenizer.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
 #include "converter/bundle/chat.h"
@@ -42,7 +41,7 @@ class Folder {
 
  private:
   Files& files_;
-  std::filesystem::path path_;
+  std::string path_;
   Bytes config_;
   std::unique_ptr<Decoder> decoder_;
 };

@@ -4,6 +4,7 @@
 
 #include "converter/huggingface/fields.h"
 #include "converter/source/format.h"
+#include "converter/support/paths.h"
 
 namespace liteconv::huggingface {
 namespace {
@@ -16,8 +17,8 @@ std::set<std::string> ShardsIn(const Bytes& index) {
   std::set<std::string> shards;
   for (const auto& [name, value] : places.json().items()) {
     const std::string shard = places.Text(name);
-    Require(std::filesystem::path(shard).filename() == shard, Code::kDamagedFile, "the shard ",
-            Quote(shard), " is not in the model's folder");
+    Require(FileNameOf(shard) == shard, Code::kDamagedFile, "the shard ", Quote(shard),
+            " is not in the model's folder");
     shards.insert(shard);
   }
   return shards;
@@ -25,9 +26,9 @@ std::set<std::string> ShardsIn(const Bytes& index) {
 
 }  // namespace
 
-Weights::Weights(Files& files, const std::filesystem::path& folder) {
+Weights::Weights(Files& files, const std::string& folder) {
   const auto holds = [&](const char* name) {
-    return files.KindOf(folder / name) != Files::Kind::kAbsent;
+    return files.KindOf(PathIn(folder, name)) != Files::Kind::kAbsent;
   };
   std::set<std::string> shards = {kWhole};
   if (!holds(kWhole)) {
@@ -35,11 +36,11 @@ Weights::Weights(Files& files, const std::filesystem::path& folder) {
             kIndex,
             Advice("download them, or mend a link that leads nowhere; for pytorch_model.bin, load "
                    "the model with transformers and call save_pretrained()"));
-    shards =
-        InContext([] { return kIndex; }, [&] { return ShardsIn(files.Read(folder / kIndex)); });
+    shards = InContext([] { return kIndex; },
+                       [&] { return ShardsIn(files.Read(PathIn(folder, kIndex))); });
   }
   for (const std::string& shard : shards) {
-    InContext([&] { return shard; }, [&] { AddShard(files.Read(folder / shard)); });
+    InContext([&] { return shard; }, [&] { AddShard(files.Read(PathIn(folder, shard))); });
   }
 }
 

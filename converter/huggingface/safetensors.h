@@ -1,7 +1,6 @@
 // The weights of a folder: model.safetensors, or the shards that its index names.
 #pragma once
 
-#include <filesystem>
 #include <map>
 
 #include "converter/support/files.h"
@@ -11,7 +10,7 @@ namespace liteconv::huggingface {
 
 class Weights {
  public:
-  Weights(Files& files, const std::filesystem::path& folder);
+  Weights(Files& files, const std::string& folder);
 
   bool Has(const std::string& name) const { return entries_.contains(name); }
   // In f32, as a view of the mapped file, and the same view each time. Refuses other sizes.

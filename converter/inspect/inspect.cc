@@ -19,7 +19,8 @@ List<SurvivingTranspose> TransposesOf(const Model& model) {
   return all;
 }
 
-void AddFile(const Bytes& content, Inspection& inspection) {
+void AddFile(const Bytes& content, const ConvertOptions& options, Inspection& inspection) {
+  if (options.observe_file) options.observe_file(content);
   const tflite::FileSummary& file = inspection.file.emplace(tflite::Summarize(content));
   inspection.description =
       description::Summarize({file.metadata, EndsInZip(content) ? content : Bytes()});
@@ -34,10 +35,12 @@ void InspectAsFile(Conversion& conversion, Inspection& inspection) {
 }
 
 // A source is drawn as optimized, provided that it converts.
-void InspectAsSource(Conversion& conversion, Files& files, Inspection& inspection) {
+void InspectAsSource(Conversion& conversion, Files& files, const ConvertOptions& options,
+                     Inspection& inspection) {
   conversion.Optimize();
   const Model optimized = conversion.model().Clone();
-  AddFile(files.Draft([&](Output& output) { conversion.Write(output); }), inspection);
+  AddFile(files.Draft([&](Output& output) { conversion.Write(output); }), options, inspection);
+  if (options.host.report) std::ranges::for_each(conversion.notes(), options.host.report);
   inspection.dot = ToDot(optimized);
   inspection.transposes = TransposesOf(optimized);
 }
@@ -51,13 +54,13 @@ absl::StatusOr<Inspection> Inspect(const std::string& model, const ConvertOption
     Inspection inspection;
     if (source.bundle.size() > 0) inspection.bundle = bundle::Summarize(source.bundle);
     if (source.format == Format::kTflite) {
-      AddFile(source.content, inspection);
+      AddFile(source.content, options, inspection);
     } else {
       inspection.source = OutlineModel(source, options.import);
     }
     const std::optional<Diagnostic> failure = FailureOf([&] {
       Conversion conversion(source, options);
-      inspection.source ? InspectAsSource(conversion, files, inspection)
+      inspection.source ? InspectAsSource(conversion, files, options, inspection)
                         : InspectAsFile(conversion, inspection);
     });
     if (!failure) return inspection;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -113,10 +114,10 @@ Tensor ParseNpy(const Bytes& file) {
 }
 
 std::string ToNpy(const Tensor& tensor) {
-  const auto* type = std::find_if(kTypeCodes.begin(), kTypeCodes.end(), [&](const TypeCode& each) {
-    return each.dtype == tensor.dtype();
-  });
-  Require(type != kTypeCodes.end(), "NumPy has no type for ", tensor.dtype());
+  const std::span<const TypeCode> codes = kTypeCodes;
+  const auto type = std::ranges::find_if(
+      codes, [&](const TypeCode& each) { return each.dtype == tensor.dtype(); });
+  Require(type != codes.end(), "NumPy has no type for ", tensor.dtype());
   std::string header = Cat("{'descr': '", ByteWidth(tensor.dtype()) == 1 ? '|' : '<', type->code,
                            "', 'fortran_order': False, 'shape': (", Join(tensor.sizes(), ", "),
                            tensor.rank() == 1 ? "," : "", "), }");

@@ -1,6 +1,5 @@
 #include "converter/quantize/calibration.h"
 
-#include <filesystem>
 #include <set>
 
 #include "absl/strings/ascii.h"
@@ -9,13 +8,12 @@
 #include "converter/images/resize.h"
 #include "converter/numpy/samples.h"
 #include "converter/support/parallel.h"
+#include "converter/support/paths.h"
 #include "converter/support/progress.h"
 #include "ir/state.h"
 
 namespace liteconv {
 namespace {
-
-namespace fs = std::filesystem;
 
 // The paths within a folder, in the order of their names.
 struct FolderContent {
@@ -23,20 +21,20 @@ struct FolderContent {
   int64_t others = 0;
 };
 
-FolderContent ContentOf(const fs::path& folder, Files& files) {
+FolderContent ContentOf(const std::string& folder, Files& files) {
   FolderContent content;
   std::set<std::string> visited;
-  for (List<fs::path> pending = {""}; !pending.empty();) {
-    const fs::path within = pending.back();
+  for (List<std::string> pending = {""}; !pending.empty();) {
+    const std::string within = pending.back();
     pending.pop_back();
     // A link may lead back up.
-    if (!visited.insert(files.Resolve(folder / within)).second) continue;
-    for (const std::string& name : files.NamesIn(folder / within)) {
+    if (!visited.insert(files.Resolve(PathIn(folder, within))).second) continue;
+    for (const std::string& name : files.NamesIn(PathIn(folder, within))) {
       // Among the hidden files are the "._photo.jpg" of macOS, and thumbnails.
       if (name.starts_with('.')) continue;
-      const fs::path path = within / name;
-      const std::string extension = absl::AsciiStrToLower(path.extension().string());
-      if (files.KindOf(folder / path) == Files::Kind::kFolder) {
+      const std::string path = PathIn(within, name);
+      const std::string extension = absl::AsciiStrToLower(ExtensionOf(path));
+      if (files.KindOf(PathIn(folder, path)) == Files::Kind::kFolder) {
         pending.push_back(path);
       } else if (List<std::string>{".jpg", ".jpeg", ".jfif", ".png"}.Contains(extension)) {
         content.images.push_back(path);
@@ -97,7 +95,7 @@ class ImageFeeder {
   Ints sizes_;
 };
 
-Calibration ReadImages(const Graph& graph, const fs::path& folder, const FolderContent& content,
+Calibration ReadImages(const Graph& graph, const std::string& folder, const FolderContent& content,
                        Files& files, int64_t most) {
   const List<Node*> inputs = DataPorts(graph.inputs());
   Require(inputs.size() == 1, Code::kBadSamples, "it holds images, but the model has ",
@@ -109,8 +107,9 @@ Calibration ReadImages(const Graph& graph, const fs::path& folder, const FolderC
   Progress progress("reading images", count);
   ParallelFor(count, [&](int64_t i) {
     const std::string& name = content.images[i * found / count];
-    calibration.runs[i] = {InContext([&] { return Quote(name); },
-                                     [&] { return feeder.SampleOf(files.Read(folder / name)); })};
+    calibration.runs[i] = {
+        InContext([&] { return Quote(name); },
+                  [&] { return feeder.SampleOf(files.Read(PathIn(folder, name))); })};
     progress.Advance();
   });
   const int64_t others = content.others + content.arrays.size();
@@ -134,7 +133,7 @@ Calibration ReadCalibration(const Graph& graph, const std::string& path, Files& 
   Calibration calibration;
   for (const std::string& name : content.arrays) {
     calibration.runs += InContext([&] { return Quote(name); },
-                                  [&] { return RunsInFile(graph, fs::path(path) / name, files); });
+                                  [&] { return RunsInFile(graph, PathIn(path, name), files); });
   }
   return calibration;
 }

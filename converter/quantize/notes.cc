@@ -13,12 +13,6 @@
 namespace liteconv {
 namespace {
 
-std::string NameOf(Precision precision) {
-  // In the order of Precision.
-  constexpr std::array kNames = {"float32", "float16", "dynamic", "int8", "int16x8", "int4"};
-  return kNames.at(static_cast<size_t>(precision));
-}
-
 // The RMS error of a rounded weight's first few filters, over their RMS.
 double RoundingErrorOf(const Tensor& exact, const Node& dequantize) {
   constexpr int64_t kCompared = 4096;
@@ -36,6 +30,12 @@ double RoundingErrorOf(const Tensor& exact, const Node& dequantize) {
 }
 
 }  // namespace
+
+std::string NameOf(Precision precision) {
+  // In the order of Precision.
+  constexpr std::array kNames = {"float32", "float16", "dynamic", "int8", "int16x8", "int4"};
+  return kNames.at(static_cast<size_t>(precision));
+}
 
 std::string Percent(double fraction) {
   return fraction >= 1 ? absl::StrFormat("%.0f%%", 100 * fraction)

@@ -8,6 +8,7 @@
 
 namespace liteconv {
 
+std::string NameOf(Precision precision);
 // Such as "2.5%" for 0.025.
 std::string Percent(double fraction);
 

@@ -19,6 +19,12 @@ inline bool NeedsSamples(QuantizeMode mode) {
          mode == QuantizeMode::kAuto;
 }
 
+struct LayerError {
+  std::string layer, precision;
+  // Of the outputs when only this layer is quantized, as a fraction of their variation.
+  double error;
+};
+
 struct QuantizeOptions {
   QuantizeMode mode = QuantizeMode::kNone;
   // An .npz or .npy file of sample inputs, a folder of those or of images, or for a language model
@@ -36,6 +42,8 @@ struct QuantizeOptions {
   std::map<std::string, std::string> signature_calibration;
   // How many 4-bit weights share a scale. 32 by default.
   std::optional<int64_t> block_size;
+  // If set, and there are samples, it is told of each quantized layer. Each takes half a run.
+  std::function<void(const LayerError&)> observe_layer;
 
   // Empty if the signature has no samples.
   const std::string& CalibrationOf(const std::string& key) const {

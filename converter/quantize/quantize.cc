@@ -1,7 +1,5 @@
 #include "converter/quantize/quantize.h"
 
-#include <fnmatch.h>
-
 #include <set>
 
 #include "converter/quantize/calibration.h"
@@ -9,6 +7,7 @@
 #include "converter/quantize/gpu_ranges.h"
 #include "converter/quantize/notes.h"
 #include "converter/quantize/sensitivity.h"
+#include "converter/support/paths.h"
 #include "ir/ops/contraction.h"
 #include "ir/ops/quantization.h"
 #include "ir/ops/stored.h"
@@ -25,9 +24,7 @@ namespace {
 
 using enum QuantizeMode;
 
-bool Matches(const std::string& glob, const Node& node) {
-  return fnmatch(glob.c_str(), node.name().c_str(), 0) == 0;
-}
+bool Matches(const std::string& glob, const Node& node) { return MatchesGlob(glob, node.name()); }
 
 void RequireMatch(const std::string& glob, const Model& model) {
   List<std::string> names;
@@ -115,6 +112,10 @@ List<Diagnostic> QuantizeAfterTraining(std::unique_ptr<Graph>& graph, const std:
     const bool blames = !options.max_error && !workbench.is_proxy();
     const auto blamed = blames ? WorstStages(workbench, best) : List<std::string>();
     notes.push_back(NoteOnError(subject, best.error, blamed));
+    if (options.observe_layer && !workbench.is_proxy()) {
+      std::ranges::for_each(ErrorsByLayer(workbench, best, quantized.plan.main),
+                            options.observe_layer);
+    }
   }
   if (options.mode == kAuto || options.mode == kInt4 || options.max_error ||
       best.recipe.precision != precision) {

@@ -1,7 +1,9 @@
 #include "converter/quantize/sensitivity.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "converter/quantize/notes.h"
 #include "converter/support/parallel.h"
 #include "converter/support/progress.h"
 #include "ir/ops/leaves.h"
@@ -136,6 +138,29 @@ List<std::string> WorstStages(Workbench& workbench, const Candidate& candidate) 
     if (!names.Contains(stage.name())) names.push_back(stage.name());
   }
   return names;
+}
+
+List<LayerError> ErrorsByLayer(Workbench& workbench, const Candidate& candidate,
+                               const GraphPlan& plan) {
+  // Each probe holds a clone of the graph.
+  constexpr int64_t kMostAtOnce = 64;
+  const List<Stage> stages = StagesOf(*candidate.graph);
+  List<Probe> probes;
+  for (const Stage& stage : stages) {
+    const Node& first = *stage.nodes[0];
+    const Precision precision =
+        first.Is(ops::kInput) ? candidate.recipe.precision : plan.PrecisionOf(first);
+    if (precision != Precision::kFloat32) probes.push_back({&stage, precision});
+  }
+  List<double> squares;
+  for (int64_t i = 0; i < probes.size(); i += kMostAtOnce) {
+    squares +=
+        ErrorsOf(workbench, candidate, probes.Sub(i, std::min(i + kMostAtOnce, probes.size())),
+                 candidate.trial->held_out.Sub(0, 1));
+  }
+  return Range(probes.size()).Map([&](int64_t i) {
+    return LayerError{probes[i].stage->name(), NameOf(probes[i].precision), std::sqrt(squares[i])};
+  });
 }
 
 }  // namespace liteconv

@@ -21,4 +21,8 @@ List<double> ErrorsOf(Workbench& workbench, const Candidate& candidate, const Li
 // order.
 List<std::string> WorstStages(Workbench& workbench, const Candidate& candidate);
 
+// What each quantized stage of a measured candidate causes alone, in the graph's order.
+List<LayerError> ErrorsByLayer(Workbench& workbench, const Candidate& candidate,
+                               const GraphPlan& plan);
+
 }  // namespace liteconv

@@ -1,19 +1,17 @@
 #include "converter/source/format.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "converter/bundle/container.h"
 #include "converter/source/wire.h"
+#include "converter/support/paths.h"
 #include "converter/support/zip.h"
 #include "ir/base/list.h"
 
 namespace liteconv {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view kHowToExportKeras =
     R"(load it with keras.saving.load_model(), call model.export("folder"), and convert that folder; or, where Keras is installed, run `python -m liteconv convert` on it)";
@@ -101,9 +99,9 @@ std::string_view TakeToken(std::string_view& text) {
     if (!is_comment && !absl::ascii_isspace(text.front())) break;
     text.remove_prefix(is_comment ? std::min(text.find_first_of("\r\n"), text.size()) : 1);
   }
-  const auto* end = std::find_if_not(text.begin(), text.end(),
-                                     [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
-  const std::string_view token = text.substr(0, std::max<size_t>(end - text.begin(), 1));
+  const auto is_in_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  const size_t word = std::ranges::find_if_not(text, is_in_word) - text.begin();
+  const std::string_view token = text.substr(0, std::max<size_t>(word, 1));
   text.remove_prefix(token.size());
   return token;
 }
@@ -169,15 +167,15 @@ Source OpenFile(Files& files, const std::string& path) {
   return {files, path, *format, content};
 }
 
-Source OpenFolder(Files& files, const fs::path& folder) {
+Source OpenFolder(Files& files, const std::string& folder) {
   const auto holds = [&](const char* name) {
-    return files.KindOf(folder / name) != Files::Kind::kAbsent;
+    return files.KindOf(PathIn(folder, name)) != Files::Kind::kAbsent;
   };
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
     if (!holds(name)) continue;
     return InContext([&] { return name; },
                      [&] {
-                       Source source = OpenFile(files, folder / name);
+                       Source source = OpenFile(files, PathIn(folder, name));
                        Require(source.format == Format::kSavedModel,
                                "this is not a SavedModel; give the file instead of its folder");
                        return source;
@@ -193,7 +191,7 @@ Source OpenFolder(Files& files, const fs::path& folder) {
   Require(holds("config.json"),
           "this folder holds no saved_model.pb or config.json; give a SavedModel's or a language "
           "model's own folder, or a model file");
-  const fs::path config = folder / "config.json";
+  const std::string config = PathIn(folder, "config.json");
   return {files, config, Format::kHuggingFace,
           InContext([] { return "config.json"; }, [&] { return files.Read(config); })};
 }

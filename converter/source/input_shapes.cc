@@ -1,10 +1,9 @@
 #include "converter/source/input_shapes.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "converter/support/paths.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -14,7 +13,7 @@ namespace {
 bool Names(std::string glob, const std::string& size) {
   std::ranges::replace_if(
       glob, [](char c) { return c != '*' && !absl::ascii_isalnum(c); }, '_');
-  return fnmatch(glob.c_str(), size.c_str(), 0) == 0;
+  return MatchesGlob(glob, size);
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <map>
 #include <mutex>
 
-#include "converter/support/files.h"
+#include "converter/support/disk.h"
 
 namespace liteconv {
 
@@ -25,7 +23,7 @@ class DiskFiles final : public Files {
 
   std::mutex mutex_;
   // How each file was when it was first read.
-  std::map<std::string, struct stat> opened_;
+  std::map<std::string, disk::Status> opened_;
 };
 
 }  // namespace liteconv

@@ -1,33 +1,16 @@
 #include "converter/support/memory_files.h"
 
-#include <filesystem>
 #include <set>
 #include <utility>
+
+#include "converter/support/output_buffer.h"
+#include "converter/support/paths.h"
 
 namespace liteconv {
 namespace {
 
 // From the root, and without a closing slash.
-std::string Normal(const std::string& path) {
-  const std::filesystem::path normal = (std::filesystem::path("/") / path).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
-}
-
-class OutputBuffer final : public Output {
- public:
-  explicit OutputBuffer(std::function<void(Bytes)> deliver) : deliver_(std::move(deliver)) {}
-
-  void Start(int64_t size) override { content_.resize(size); }
-  void Write(int64_t offset, std::string_view bytes) override {
-    Assert(offset + bytes.size() <= content_.size(), "an output outgrows its size");
-    bytes.copy(content_.data() + offset, bytes.size());
-  }
-  void Commit() override { deliver_(Bytes::Own(std::move(content_))); }
-
- private:
-  std::function<void(Bytes)> deliver_;
-  std::string content_;
-};
+std::string Normal(const std::string& path) { return '/' + Join(NamesAlong('/' + path), "/"); }
 
 }  // namespace
 
@@ -39,14 +22,14 @@ void MemoryFiles::Put(const std::string& path, Bytes content) {
 Files::Kind MemoryFiles::KindOf(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   if (buffers_.contains(Normal(path))) return Kind::kFile;
-  const std::string folder = std::filesystem::path(Normal(path)) / "";
+  const std::string folder = PathIn(Normal(path), "");
   const auto next = buffers_.lower_bound(folder);
   return next != buffers_.end() && next->first.starts_with(folder) ? Kind::kFolder : Kind::kAbsent;
 }
 
 std::vector<std::string> MemoryFiles::NamesIn(const std::string& folder) {
   const std::scoped_lock lock(mutex_);
-  const std::string prefix = std::filesystem::path(Normal(folder)) / "";
+  const std::string prefix = PathIn(Normal(folder), "");
   std::set<std::string> names;
   for (const auto& [path, content] : buffers_) {
     if (path.starts_with(prefix))
@@ -70,12 +53,7 @@ std::unique_ptr<Output> MemoryFiles::Create(const std::string& path) {
       [this, path](Bytes content) { Put(path, std::move(content)); });
 }
 
-Bytes MemoryFiles::Draft(const std::function<void(Output&)>& write) {
-  Bytes draft;
-  OutputBuffer output([&](Bytes content) { draft = std::move(content); });
-  write(output);
-  return draft;
-}
+Bytes MemoryFiles::Draft(const std::function<void(Output&)>& write) { return DraftInMemory(write); }
 
 Bytes MemoryFiles::Open(const std::string& path) {
   const std::string name = Resolve(path);

@@ -35,4 +35,9 @@ void ParallelFor(int64_t count, const std::function<void(int64_t)>& work) {
   if (failure) std::rethrow_exception(failure);
 }
 
+std::future<void> InBackground(std::function<void()> work) {
+  const bool has_cores = std::thread::hardware_concurrency() > 1;
+  return std::async(has_cores ? std::launch::async : std::launch::deferred, std::move(work));
+}
+
 }  // namespace liteconv

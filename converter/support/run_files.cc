@@ -76,7 +76,15 @@ std::unique_ptr<Output> RunFiles::Create(const std::string& path) {
 
 Bytes RunFiles::Open(const std::string& path) {
   Protect(path, Cat(Quote(path), ", which this run reads"));
-  return files_.Read(path);
+  Bytes content = files_.Read(path);
+  const std::scoped_lock lock(mutex_);
+  sizes_[path] = content.size();
+  return content;
+}
+
+std::map<std::string, int64_t> RunFiles::SizesRead() {
+  const std::scoped_lock lock(mutex_);
+  return sizes_;
 }
 
 }  // namespace liteconv

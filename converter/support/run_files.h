@@ -25,6 +25,9 @@ class RunFiles final : public Files {
   // Until this, committing an output does nothing.
   void Publish();
 
+  // The size of each file that has been read, by its path.
+  std::map<std::string, int64_t> SizesRead();
+
   Kind KindOf(const std::string& path) override { return files_.KindOf(path); }
   std::vector<std::string> NamesIn(const std::string& folder) override {
     return files_.NamesIn(folder);
@@ -49,6 +52,7 @@ class RunFiles final : public Files {
   std::mutex mutex_;
   // The role of each input, by its path.
   std::map<std::string, std::string> inputs_;
+  std::map<std::string, int64_t> sizes_;
   List<Planned> outputs_;
   List<std::shared_ptr<Output>> committed_;
 };

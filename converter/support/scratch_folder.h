@@ -1,24 +1,24 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
-#include "converter/support/interrupts.h"
+#include "converter/support/paths.h"
 
 namespace liteconv {
 
-// A new folder under $TMPDIR, removed with all that it holds.
+// A new folder among the system's temporary files, removed with all that it holds.
 class ScratchFolder {
  public:
   ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
 
-  std::string File(std::string_view name) const;
+  std::string File(std::string_view name) const { return PathIn(path_, name); }
 
  private:
-  RemovedOnInterrupt folder_;
+  std::string path_;
+  // Removes the folder when it is released.
+  std::shared_ptr<void> remover_;
 };
 
 }  // namespace liteconv

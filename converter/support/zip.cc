@@ -40,7 +40,8 @@ struct Stream {
     return size;
   }
 
-  static int64_t Seek(voidpf /*opaque*/, voidpf stream, ZPOS64_T offset, int origin) {
+  // NOLINTNEXTLINE(google-runtime-int): minizip asks for this type.
+  static long Seek(voidpf /*opaque*/, voidpf stream, ZPOS64_T offset, int origin) {
     Stream& file = Of(stream);
     if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += file.position;
     if (origin == ZLIB_FILEFUNC_SEEK_END) offset += file.source.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "converter/support/paths.h"
 #include "converter/tensorflow/main_op.h"
 #include "converter/tensorflow/ops/op_table.h"
 #include "converter/tensorflow/signatures.h"
@@ -65,17 +66,16 @@ List<Interface> ChooseInterfaces(CallTree& tree, const proto::MetaGraphDef& meta
 }
 
 Model ImportSavedModel(const Source& source, const ImportOptions& options) {
-  const std::filesystem::path path = source.path;
+  const std::string& path = source.path;
   ProtoFile file(source.content, {"tensor_content"}, "node_def");
   const auto encoding =
-      path.extension() == ".pbtxt" ? ProtoEncoding::kText : ProtoEncoding::kBinary;
-  const proto::SavedModel& saved =
-      *InContext([&] { return path.filename().string(); },
-                 [&] { return &file.Parse<proto::SavedModel>(encoding); });
+      ExtensionOf(path) == ".pbtxt" ? ProtoEncoding::kText : ProtoEncoding::kBinary;
+  const proto::SavedModel& saved = *InContext(
+      [&] { return FileNameOf(path); }, [&] { return &file.Parse<proto::SavedModel>(encoding); });
   const proto::MetaGraphDef& meta_graph = ChooseMetaGraph(saved, options.tags);
   SourceModel model(source.files, file, meta_graph.graph_def(),
                     meta_graph.saver_def().restore_op_name(),
-                    path.has_parent_path() ? path.parent_path() : ".");
+                    FolderOf(path).empty() ? "." : FolderOf(path));
   try {
     RunMainOp(model, meta_graph);
     Model graphs =

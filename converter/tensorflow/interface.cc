@@ -1,9 +1,9 @@
 #include "converter/tensorflow/interface.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "converter/tensorflow/graph/variables.h"
+#include "converter/tensorflow/natural_order.h"
 #include "converter/tensorflow/ops/op_table.h"
 #include "ir/base/limits.h"
 
@@ -18,9 +18,7 @@ List<Port> SignaturePorts(CallTree& tree, const Entries& entries) {
             " is a sparse or ragged tensor, which is not supported");
     ports.push_back({entry.key(), tree.Find(tree.root(), entry.value().name()), &entry.value()});
   }
-  std::stable_sort(ports.begin(), ports.end(), [](const Port& a, const Port& b) {
-    return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
-  });
+  std::ranges::stable_sort(ports, IsNaturallyBefore, &Port::name);
   return ports;
 }
 

@@ -1,5 +1,6 @@
 #include "converter/tensorflow/main_op.h"
 
+#include "converter/support/paths.h"
 #include "converter/tensorflow/vocabulary.h"
 #include "converter/tensorflow/walk/walker.h"
 #include "ir/constants/string_table.h"
@@ -62,8 +63,8 @@ void AssignVariables(SourceModel& model, const List<Site>& assignments) {
 
 // The file in the folder "assets" whose path the loader gives to `path`, perhaps by way of a
 // variable.
-std::filesystem::path AssetAt(SourceModel& model, const proto::MetaGraphDef& meta_graph,
-                              const List<Site>& assignments, Endpoint path) {
+std::string AssetAt(SourceModel& model, const proto::MetaGraphDef& meta_graph,
+                    const List<Site>& assignments, Endpoint path) {
   Require(!model.folder.empty(), "its keys are in a file", Advice("convert a SavedModel"));
   CallTree& tree = model.tree;
   Site source = SourceOf(tree, path).site;
@@ -73,12 +74,12 @@ std::filesystem::path AssetAt(SourceModel& model, const proto::MetaGraphDef& met
       source = SourceOf(tree, tree.Operands(site)[1]).site;
   }
   const auto& given = AttrOf(source.def(), "value").tensor().string_val();
-  std::filesystem::path file = given.empty() ? "" : given[0];
+  std::string file = given.empty() ? "" : given[0];
   for (const proto::AssetFileDef& asset : meta_graph.asset_file_def()) {
     if (TensorName(asset.tensor_info().name()).node == source.def().name()) file = asset.filename();
   }
-  Require(file.has_filename(), "the model names no asset for its keys");
-  return model.folder / "assets" / file.filename();
+  Require(!FileNameOf(file).empty(), "the model names no asset for its keys");
+  return PathIn(model.folder, "assets/" + FileNameOf(file));
 }
 
 void AddTables(SourceModel& model, const proto::MetaGraphDef& meta_graph, const List<Site>& sites,
@@ -91,9 +92,9 @@ void AddTables(SourceModel& model, const proto::MetaGraphDef& meta_graph, const 
     const proto::NodeDef& table = ResourceOf(model.tree, site).def();
     model.variables.AddTable(table, [=, &model, &meta_graph, &table] {
       if (reads_file) {
-        const std::filesystem::path path = AssetAt(model, meta_graph, assignments, operands[1]);
+        const std::string path = AssetAt(model, meta_graph, assignments, operands[1]);
         return InContext(
-            [&] { return "assets/" + path.filename().string(); },
+            [&] { return "assets/" + FileNameOf(path); },
             [&] { return ReadVocabulary(model.files.Read(path).text(), site.def(), table); });
       }
       return operands.Sub(1, 3).Map([&](Endpoint content) {

@@ -73,6 +73,8 @@ void Allowance::SpendOnNode() {
 void Allowance::RequireRoomFor(int64_t bytes) {
   Require(bytes <= limits::kHeldBytes, Code::kOverLimit, "a constant of ", bytes,
           " bytes is over the limit of ", limits::kHeldBytes, " that liteconv holds in memory");
+  // With 32-bit addresses, a larger size would be cut down on its way to the allocator.
+  if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
   Allowance* const current = Metered();
   if (current == nullptr) return;
   RequireWithin(kBytesAtOnce, current->file_bytes_, bytes, "bytes of memory for one constant");

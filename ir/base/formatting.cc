@@ -16,7 +16,7 @@ namespace {
 template <typename Float>
 std::string Shortest(Float number) {
   std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
 }
 
 size_t EditDistance(std::string_view a, std::string_view b) {

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/charconv.h"
 #include "ir/base/limits.h"
 #include "ir/constants/string_table.h"
 #include "ir/evaluate/evaluator.h"
@@ -167,8 +168,16 @@ class Parser {
   void ParseInto(Number& number) {
     const std::string_view sign = lexer_.Accept("-") ? "-" : "";
     const std::string text = Cat(sign, lexer_.token());
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc() || end != text.data() + text.size()) {
+    const char* const stop = text.data() + text.size();
+    const auto [end, error] = [&] {
+      // Not every C++ library reads floats.
+      if constexpr (std::floating_point<Number>) {
+        return absl::from_chars(text.data(), stop, number);
+      } else {
+        return std::from_chars(text.data(), stop, number);
+      }
+    }();
+    if (error != std::errc() || end != stop) {
       lexer_.Expected(std::integral<Number> ? "an integer" : "a number");
     }
     lexer_.Take();

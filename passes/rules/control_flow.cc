@@ -231,7 +231,7 @@ Rewrite UpdatesAsConcat(const Node& last) {
        update = update->operand(0).DefinedBy(ops::kDynamicUpdateSlice)) {
     parts.push_back(*rows);
   }
-  std::ranges::sort(parts, {}, &Rows::begin);
+  std::ranges::stable_sort(parts, {}, &Rows::begin);
   Dim end = 0;
   for (const Rows& part : parts) {
     if (part.begin != end) return Decline("the updates overlap or leave a gap");

@@ -36,7 +36,7 @@ Ints CountingAxes(const List<Phase>& phases) {
     return std::ranges::find_if(phases, [&](const Phase& each) { return each.begin[axis] != 0; });
   };
   Ints axes = Range(first.source.rank()).Filter([&](int64_t i) { return first.strides[i] != 1; });
-  std::ranges::sort(axes, std::greater(), first_change);
+  std::ranges::stable_sort(axes, std::greater(), first_change);
   if (Product(first.strides) != phases.size()) return {};
   Ints digits(axes.size(), 0);
   for (const Phase& phase : phases) {

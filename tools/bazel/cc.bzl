@@ -11,13 +11,14 @@ def _joined_source(ctx):
 
 joined_source = rule(implementation = _joined_source, attrs = {"paths": attr.string_list()})
 
-def liteconv_library(name, files = ["**"], exclude = [], joined = False, **kwargs):
+def liteconv_library(name, files = ["**"], exclude = [], system_files = {}, joined = False, **kwargs):
     """A library of the source files that match `files`: by default the whole package, tests aside.
 
     Args:
       name: The target's name.
       files: Globs of its sources and headers.
       exclude: Globs of files to leave out.
+      system_files: Globs of more sources and private headers, by the condition that selects them.
       joined: Whether to compile its sources as one unit. For many small files that takes a third of
         the time, most of which goes on headers. Their private names then have to differ.
       **kwargs: Passed on to cc_library.
@@ -26,9 +27,10 @@ def liteconv_library(name, files = ["**"], exclude = [], joined = False, **kwarg
     sources = [path for path in paths if path.endswith(".cc")]
     if joined:
         joined_source(name = name + "_joined", paths = sources)
+    by_system = {condition: native.glob(globs) for condition, globs in system_files.items()}
     native.cc_library(
         name = name,
-        srcs = [name + "_joined"] if joined else sources,
+        srcs = ([name + "_joined"] if joined else sources) + (select(by_system) if by_system else []),
         hdrs = [path for path in paths if path.endswith(".h")],
         textual_hdrs = kwargs.pop("textual_hdrs", []) + (sources if joined else []),
         copts = _COPTS,
@@ -37,8 +39,20 @@ def liteconv_library(name, files = ["**"], exclude = [], joined = False, **kwarg
     )
 
 def liteconv_binary(name, **kwargs):
-    """A fully static program."""
-    native.cc_binary(name = name, copts = _COPTS, linkopts = ["-static", "-pthread"], **kwargs)
+    """A fully static program. For another system, .bazelrc has more of the linker's flags."""
+    manifest = "//tools/bazel/cross:windows.manifest"
+    native.cc_binary(
+        name = name,
+        copts = _COPTS,
+        additional_linker_inputs = [manifest],
+        linkopts = select({
+            "//conditions:default": ["-static", "-pthread"],
+            "//tools/bazel/cross:macos-arm64": [],
+            "//tools/bazel/cross:wasm": [],
+            "//tools/bazel/cross:windows-x64": ["$(location {})".format(manifest)],
+        }),
+        **kwargs
+    )
 
 def liteconv_test(name, deps, **kwargs):
     """One GoogleTest program of every test file in the package."""

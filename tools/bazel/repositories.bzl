@@ -1,5 +1,7 @@
 """External repositories, all made from what the distribution has installed."""
 
+load("//tools/bazel/cross:repository.bzl", "fill_for_other_systems")
+
 # Target name -> pkg-config packages, or linker flags for a library that ships no .pc file.
 _LIBRARIES = {
     "absl": ["absl_flat_hash_map", "absl_flat_hash_set", "absl_statusor", "absl_strings"],
@@ -30,6 +32,9 @@ def _pkg_config(ctx, flags, packages):
     return [word for word in result.stdout.strip().split(" ") if word]
 
 def _system_libraries_impl(ctx):
+    if "LITECONV_CROSS" in ctx.os.environ:
+        fill_for_other_systems(ctx, ctx.os.environ["LITECONV_CROSS"])
+        return
     rules = []
     for name, needs in _LIBRARIES.items():
         packages = [need for need in needs if not need.startswith("-")]
@@ -47,7 +52,7 @@ def _system_libraries_impl(ctx):
         ))
     ctx.file("BUILD", "\n".join(['package(default_visibility = ["//visibility:public"])'] + rules))
 
-_system_libraries = repository_rule(implementation = _system_libraries_impl, local = True)
+_system_libraries = repository_rule(implementation = _system_libraries_impl, environ = ["LITECONV_CROSS"], local = True)
 
 def liteconv_dependencies(name = "liteconv_system"):
     """Makes the distribution's libraries available as @liteconv_system."""

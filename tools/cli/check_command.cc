@@ -1,13 +1,13 @@
 #include "tools/cli/check_command.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "converter/guard.h"
+#include "converter/support/disk.h"
+#include "converter/support/paths.h"
 #include "tools/cli/reports.h"
 
 namespace liteconv::cli {
@@ -49,7 +49,7 @@ absl::Status ParseBudgets(const CheckFlags& check, CheckOptions& options) {
 // `check --json a.onnx b.onnx` takes a model for the report's name.
 absl::Status RequireReportName(std::string_view flag, const std::string& path) {
   const List<std::string> inputs = {".tflite", ".onnx", ".pb", ".pbtxt", ".npz"};
-  if (!inputs.Contains(std::filesystem::path(path).extension())) return absl::OkStatus();
+  if (!inputs.Contains(ExtensionOf(path))) return absl::OkStatus();
   return Wrong(flag, " names the report to write, and would overwrite ", Quote(path));
 }
 
@@ -70,10 +70,9 @@ absl::Status PlanReports(const CheckFlags& check, const ConvertOptions& options,
 // A model that fails early has not opened the files with its weights, so they are not protected.
 // They are told from an older report or a log by not being text.
 void ProtectIfBinary(const std::string& path, RunFiles& files) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(path, unreadable)) return;
-  std::string head(4096, ' ');
-  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  constexpr size_t kExamined = 4096;
+  std::string head;
+  if (FailureOf([&] { head = disk::Read(path).text().substr(0, kExamined); })) return;
   // Tabs, line ends and a terminal's escapes all come later in ASCII.
   if (std::ranges::any_of(head, [](unsigned char byte) { return byte < '\a'; })) {
     files.Protect(path, "a binary file, which may hold the weights of a model that failed");

@@ -1,7 +1,6 @@
 #include "tools/cli/commands.h"
 
 #include <cmath>
-#include <filesystem>
 #include <iostream>
 #include <map>
 
@@ -11,9 +10,10 @@
 #include "absl/strings/strip.h"
 #include "converter/formats.h"
 #include "converter/guard.h"
-#include "converter/support/destinations.h"
 #include "converter/support/disk_files.h"
+#include "converter/support/paths.h"
 #include "tools/cli/events.h"
+#include "tools/cli/html_view.h"
 #include "tools/cli/kernel_table.h"
 #include "tools/cli/reports.h"
 #include "tools/cli/terminal.h"
@@ -80,9 +80,9 @@ absl::Status ParseTypes(std::string_view flag, const std::vector<std::string>& t
 // From PATH or KEY=PATH. A file whose own name has a "=" is taken as that file.
 KeyedModel SplitKey(const std::string& typed) {
   const size_t equals = typed.find('=');
-  std::error_code ignored;
   const bool has_key = equals != std::string::npos && equals > 0 &&
-                       !std::filesystem::exists(typed, ignored) && typed.find('/') > equals;
+                       disk::KindOf(typed) == Files::Kind::kAbsent &&
+                       typed.find_first_of(PathSeparators()) > equals;
   return has_key ? KeyedModel{typed.substr(0, equals), typed.substr(equals + 1)}
                  : KeyedModel{"", typed};
 }
@@ -112,6 +112,37 @@ absl::Status ParseMaxError(const std::string& flag, std::optional<double>& max_e
   return absl::OkStatus();
 }
 
+// Writes the view, if `path` names one, and lets all the run's outputs appear.
+absl::Status PublishWithView(const Host& host, RunFiles& files, const std::string& path,
+                             const std::function<std::string()>& view) {
+  return RunGuarded(host, {}, [&](Files& /*files*/) {
+    if (!path.empty()) files.Write(path, view());
+    files.Publish();
+  });
+}
+
+// The library keeps a conversion's own outputs apart, and knows nothing of the view's.
+absl::StatusOr<ConvertSummary> ConvertWithView(const List<KeyedModel>& models,
+                                               const std::string& output, const std::string& html,
+                                               ConvertOptions options) {
+  const std::shared_ptr<RunFiles> files = NewRunFiles();
+  options.host.files = files;
+  const absl::Status planned = RunGuarded(options.host, {}, [&](Files& /*files*/) {
+    files->Protect(output, "the output");
+    files->Protect(options.c_array, "the C array");
+    for (const KeyedModel& model : models) files->Protect(model.path, "the model");
+    files->Plan(html, Message("--html"));
+  });
+  if (!planned.ok()) return planned;
+  HtmlView view;
+  view.Watch(options, files);
+  absl::StatusOr<ConvertSummary> summary = ConvertModels(models, output, options);
+  if (!summary.ok()) return summary;
+  const absl::Status status =
+      PublishWithView(options.host, *files, html, [&] { return view.ToHtml(output); });
+  return status.ok() ? summary : status;
+}
+
 }  // namespace
 
 int Flush() {
@@ -121,7 +152,7 @@ int Flush() {
 
 std::ostream& ConsoleBeside(const List<std::string>& outputs) {
   const auto takes_it = [](const std::string& path) {
-    return path != "/dev/null" && IsStandardOutput(path);
+    return path != "/dev/null" && disk::IsStandardOutput(path);
   };
   return outputs.Any(takes_it) ? std::cerr : std::cout;
 }
@@ -143,7 +174,7 @@ int Fail(const absl::Status& status) {
 absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
   ConvertOptions options = flags.options;
   options.log = &std::cerr;
-  options.host = flags.has_events ? EventHost() : TerminalHost();
+  options.host = flags.has_events ? EventHost(flags.events_name_flags) : TerminalHost();
   options.quantize.progress = std::bind_front(options.host.progress, "calibrating");
   using enum QuantizeMode;
   absl::Status status = Choose("--quantize", flags.quantize,
@@ -190,15 +221,17 @@ absl::StatusOr<ConvertOptions> ToOptions(const ModelFlags& flags) {
 }
 
 int ConvertCommand(const std::vector<std::string>& models, const std::string& output,
-                   const ModelFlags& flags) {
+                   const std::string& html, const ModelFlags& flags) {
   const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
   if (!options.ok()) return Fail(options.status());
+  const List<KeyedModel> keyed = List<std::string>::From(models).Map(SplitKey);
   const absl::StatusOr<ConvertSummary> summary =
-      ConvertModels(List<std::string>::From(models).Map(SplitKey), output, *options);
+      html.empty() ? ConvertModels(keyed, output, *options)
+                   : ConvertWithView(keyed, output, html, *options);
   if (!summary.ok()) return Fail(summary.status());
   if (flags.has_events) ReportAsEvent(*summary);
   const int64_t transposes = summary->ops.contains("TRANSPOSE") ? summary->ops.at("TRANSPOSE") : 0;
-  std::ostream& console = ConsoleBeside({output, options->c_array});
+  std::ostream& console = ConsoleBeside({output, options->c_array, html});
   console << output << ": " << Count(Total(summary->ops), "op") << " ("
           << Count(transposes, "transpose") << "), " << Size(summary->bytes) << ", runtime "
           << summary->min_runtime_version << " or later\n";
@@ -225,8 +258,19 @@ int RunCommand(const std::string& model, const std::string& samples, const std::
   return kSuccess;
 }
 
+int RecordCommand(const std::string& model, const std::string& samples, const std::string& output,
+                  const ModelFlags& flags) {
+  const absl::StatusOr<ConvertOptions> options = ToOptions(flags);
+  const absl::Status status =
+      options.ok() ? RecordRun(model, samples, output, *options) : options.status();
+  if (!status.ok()) return Fail(status);
+  ConsoleBeside({output}) << output
+                          << ": the inputs and outputs of 1 run of liteconv's evaluator\n";
+  return kSuccess;
+}
+
 int InspectCommand(const std::string& model, bool as_json, const std::string& svg,
-                   const ModelFlags& flags) {
+                   const std::string& html, const ModelFlags& flags) {
   absl::StatusOr<ConvertOptions> options = ToOptions(flags);
   if (!options.ok()) return Fail(options.status());
   const std::shared_ptr<RunFiles> files = NewRunFiles();
@@ -237,14 +281,17 @@ int InspectCommand(const std::string& model, bool as_json, const std::string& sv
       files->Protect(path, "the calibration samples");
     }
     files->Plan(svg, Message(Option::kSvg));
+    files->Plan(html, Message("--html"));
   });
   if (!status.ok()) return Fail(status);
+  HtmlView view;
+  if (!html.empty()) view.Watch(*options, files);
   const absl::StatusOr<Inspection> inspection = Inspect(model, *options);
   if (!inspection.ok()) return Fail(inspection.status());
-  ConsoleBeside({svg}) << (as_json ? ToJson(model, *inspection) : ToText(model, *inspection));
+  ConsoleBeside({svg, html}) << (as_json ? ToJson(model, *inspection) : ToText(model, *inspection));
   if (!svg.empty()) status = WriteSvg(*inspection, svg, options->host);
-  if (status.ok())
-    status = RunGuarded(options->host, {}, [&](Files& /*files*/) { files->Publish(); });
+  const auto to_html = [&] { return view.ToHtml(model, inspection->source); };
+  if (status.ok()) status = PublishWithView(options->host, *files, html, to_html);
   return status.ok() ? Flush() : Fail(status);
 }
 

@@ -23,16 +23,19 @@ struct ModelFlags {
   std::vector<std::string> calibration;
   std::string quantize, max_error, io_type, target, runtime, state, task;
   bool has_events = false;
+  bool events_name_flags = false;
 };
 
 // Each model is a path, or KEY=PATH.
 int ConvertCommand(const std::vector<std::string>& models, const std::string& output,
-                   const ModelFlags& flags);
+                   const std::string& html, const ModelFlags& flags);
 int OptCommand(const std::string& model, const List<std::string>& passes, const ModelFlags& flags);
 int RunCommand(const std::string& model, const std::string& samples, const std::string& output,
                const ModelFlags& flags);
+int RecordCommand(const std::string& model, const std::string& samples, const std::string& output,
+                  const ModelFlags& flags);
 int InspectCommand(const std::string& model, bool as_json, const std::string& svg,
-                   const ModelFlags& flags);
+                   const std::string& html, const ModelFlags& flags);
 // An empty `format` means all.
 int OpsCommand(const std::string& format);
 int KernelsCommand();

@@ -21,25 +21,28 @@ std::string KeywordOf(Option option) {
   return flag.substr(2) + '=';
 }
 
-void EmitDiagnostic(const Diagnostic& diagnostic) {
+void EmitDiagnostic(const Wording& wording, const Diagnostic& diagnostic) {
   const List<const char*> severities = {"error", "warning", "note", "remark"};
   Emit({{"event", "diagnostic"},
         {"code", ToString(diagnostic.code)},
         {"severity", severities[static_cast<int>(diagnostic.severity())]},
         {"node", Printable(diagnostic.node)},
-        {"message", Printable(diagnostic.Whole().Worded(KeywordOf), true)}});
+        {"message", Printable(diagnostic.Whole().Worded(wording), true)}});
 }
 
 }  // namespace
 
-Host EventHost() {
+Host EventHost(bool names_flags) {
+  const Wording wording = names_flags ? FlagOf : KeywordOf;
   const auto last = std::make_shared<std::atomic<int64_t>>(-1);
   const auto emit_progress = [last](std::string_view stage, int64_t done, int64_t total) {
     const int64_t percent = done < total ? done * 100 / total : 100;
     if (last->exchange(percent) != percent)
       Emit({{"event", "progress"}, {"stage", stage}, {"percent", percent}});
   };
-  return {.wording = KeywordOf, .progress = emit_progress, .report = EmitDiagnostic};
+  return {.wording = wording,
+          .progress = emit_progress,
+          .report = std::bind_front(EmitDiagnostic, wording)};
 }
 
 void ReportAsEvent(const ConvertSummary& summary) {

@@ -1,7 +1,7 @@
 // The command line. This is the only file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
-#include <csignal>
 
+#include "converter/support/console.h"
 #include "converter/support/interrupts.h"
 #include "tools/cli/check_command.h"
 #include "tools/cli/commands.h"
@@ -37,6 +37,8 @@ void AddImportFlags(CLI::App& command, ModelFlags& flags) {
       ->option_text("N");
   command.add_flag("--events", flags.has_events,
                    "For programs: progress and diagnostics as lines of JSON");
+  command.add_flag("--flag-names", flags.events_name_flags,
+                   "With --events: name flags, not Python's keywords");
 }
 
 void AddModelFlags(CLI::App& command, ModelFlags& flags) {
@@ -135,7 +137,10 @@ ForeignValues GivenTfliteConvertFlags(const CLI::App& command) {
 }
 
 int Main(int argc, char** argv) {
+  PrepareConsole();
   CLI::App app("Converts TensorFlow, ONNX, JAX and Hugging Face models to .tflite.", "liteconv");
+  // On Windows too, "/models/a.onnx" is a path and not a flag.
+  app.allow_windows_style_options(false);
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", Cat("liteconv ", kVersion));
   app.footer(
@@ -149,6 +154,8 @@ int Main(int argc, char** argv) {
   std::string format;
   std::string samples;
   std::string svg;
+  std::string html;
+  bool records = false;
   bool as_json = false;
   std::vector<std::string> passes;
   ModelFlags flags;
@@ -165,6 +172,8 @@ int Main(int argc, char** argv) {
                    "Check the file's values against the source's");
   AddText(convert, "--c-array", flags.options.c_array, "OUT.h",
           "For micro: also write the model and its op resolver as C");
+  AddText(convert, "--html", html, "FILE",
+          "Also write a page with the graph and each layer's error");
   AddConvertFlags(convert, flags);
   AddTfliteConvertFlags(convert);
   convert.footer(
@@ -187,12 +196,14 @@ int Main(int argc, char** argv) {
   inspect.add_option("MODEL", model, "A source model or a .tflite file")->required();
   inspect.add_flag("--json", as_json, "Print JSON");
   AddText(inspect, "--svg", svg, "FILE", "Draw the graph, with Graphviz");
+  AddText(inspect, "--html", html, "FILE", "Write a page with the graph and each layer's error");
   AddConvertFlags(inspect, flags);
   inspect.footer("Example:\n  liteconv inspect model.onnx --channels-last --svg model.svg");
 
   CLI::App& run = *app.add_subcommand("run", "Evaluate a model on the arrays of an .npz file");
   run.add_option("MODEL", model, "A source model or a .tflite file")->required();
-  run.add_option("--samples", samples, "The inputs, by name")->required()->option_text("IN.npz");
+  run.add_option("--samples", samples, "The inputs, by name")->option_text("IN.npz");
+  run.add_flag("--record", records, "Write one run's inputs too: the first sample, or seeded ones");
   run.add_option("-o,--output", output, "The file to write")->required()->option_text("OUT.npz");
   AddImportFlags(run, flags);
   run.footer("Example:\n  liteconv run model.tflite --samples inputs.npz -o outputs.npz");
@@ -221,16 +232,18 @@ int Main(int argc, char** argv) {
   CleanUpOnInterrupt();
   // An output whose reader has left is an error to report. Plain text may end quietly, under
   // `head`.
-  if (convert || run || check) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  if (convert || run || check) SurviveClosedPipes();
   if (convert) {
     if (models.empty()) models.emplace_back();
     absl::Status status = TranslateFlags(foreign, models[0], output, flags);
     if (models[0].empty()) status.Update(Wrong("MODEL is required; see --help"));
     if (output.empty()) status.Update(Wrong("--output is required; see --help"));
-    return status.ok() ? ConvertCommand(models, output, flags) : Fail(status);
+    return status.ok() ? ConvertCommand(models, output, html, flags) : Fail(status);
   }
   if (check) return CheckCommand(check_flags, flags);
-  if (inspect) return InspectCommand(model, as_json, svg, flags);
+  if (inspect) return InspectCommand(model, as_json, svg, html, flags);
+  if (run && records) return RecordCommand(model, samples, output, flags);
+  if (run && samples.empty()) return Fail(Wrong("--samples is required; see --help"));
   if (run) return RunCommand(model, samples, output, flags);
   if (opt) return OptCommand(model, List<std::string>::From(passes), flags);
   if (ops) return OpsCommand(format);

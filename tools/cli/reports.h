@@ -8,6 +8,8 @@
 
 namespace liteconv::cli {
 
+// What stands for the text in XML or HTML, also between an attribute's quotes.
+std::string Xml(const std::string& text);
 // Such as "2 ops" and "2.4 kB".
 std::string Count(int64_t count, std::string_view noun);
 std::string Size(int64_t bytes);

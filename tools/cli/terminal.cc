@@ -1,11 +1,10 @@
 #include "tools/cli/terminal.h"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <iostream>
 #include <mutex>
 
+#include "converter/support/console.h"
 #include "converter/support/printable.h"
 
 namespace liteconv::cli {
@@ -107,9 +106,8 @@ class ProgressLine {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Clock::time_point silent_until_ = isatty(STDERR_FILENO) != 0
-                                        ? Clock::now() + std::chrono::seconds(1)
-                                        : Clock::time_point::max();
+  Clock::time_point silent_until_ =
+      HasTerminal() ? Clock::now() + std::chrono::seconds(1) : Clock::time_point::max();
   std::mutex mutex_;
   std::string shown_;
 };

@@ -96,13 +96,13 @@ std::string DescribeTransposes(const Inspection& inspection) {
   return text;
 }
 
+}  // namespace
+
 std::string Xml(const std::string& text) {
   return absl::StrReplaceAll(
       Printable(text, true),
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"\n", "&#10;"}});
 }
-
-}  // namespace
 
 std::string Count(int64_t count, std::string_view noun) {
   return Cat(count, ' ', noun, count == 1 ? "" : "s");

@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "converter/source/format.h"
+#include "converter/support/paths.h"
 
 namespace liteconv::onnx {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::path Resolved(Files& files, const fs::path& path) {
+std::string Resolved(Files& files, const std::string& path) {
   try {
     return files.Resolve(path);
   } catch (const Refusal& refusal) {
@@ -17,22 +16,24 @@ fs::path Resolved(Files& files, const fs::path& path) {
   }
 }
 
-bool IsInside(const fs::path& file, const fs::path& folder) {
-  return std::ranges::mismatch(folder, file).in1 == folder.end();
+bool IsInside(const std::string& file, const std::string& folder) {
+  const List<std::string> start = NamesAlong(folder);
+  const List<std::string> whole = NamesAlong(file);
+  return std::ranges::mismatch(start, whole).in1 == start.end();
 }
 
 }  // namespace
 
-Bytes ExternalData::Map(const fs::path& location) const {
+Bytes ExternalData::Map(const std::string& location) const {
   constexpr std::string_view kOutside = "outside the model's folder, where liteconv does not read";
-  Require(!location.empty() && location.native().find('\0') == std::string::npos,
-          Code::kDamagedFile, "this is no file's name");
-  Require(location.is_relative() && *location.lexically_normal().begin() != "..",
-          Code::kUnreadableFile, "it is ", kOutside);
-  const fs::path folder = Resolved(files_, model_.has_parent_path() ? model_.parent_path() : ".");
-  const fs::path file = Resolved(files_, folder / location);
+  Require(!location.empty() && location.find('\0') == std::string::npos, Code::kDamagedFile,
+          "this is no file's name");
+  Require(!StartsAtRoot(location) && !NamesAlong(location).Contains(".."), Code::kUnreadableFile,
+          "it is ", kOutside);
+  const std::string folder = Resolved(files_, PathIn(FolderOf(model_), "."));
+  const std::string file = Resolved(files_, PathIn(folder, location));
   // Download caches and sandboxes keep the model and its data as links into another folder.
-  Require(IsInside(file, folder) || IsInside(file, Resolved(files_, model_).parent_path()),
+  Require(IsInside(file, folder) || IsInside(file, FolderOf(Resolved(files_, model_))),
           Code::kUnreadableFile, "it is a link to a file ", kOutside,
           Advice("copy the file instead"));
   Bytes content = files_.Read(file);
@@ -42,7 +43,7 @@ Bytes ExternalData::Map(const fs::path& location) const {
 
 Bytes ExternalData::Read(const std::string& location, int64_t offset, int64_t size) {
   const auto describe = [&] {
-    return Cat("the external data file ", Quote((model_.parent_path() / location).native()));
+    return Cat("the external data file ", Quote(PathIn(FolderOf(model_), location)));
   };
   return InContext(describe, [&] {
     if (!opened_.contains(location)) opened_[location] = Map(location);

@@ -1,7 +1,6 @@
 // The files beside a model that hold its weights.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
@@ -12,17 +11,16 @@ namespace liteconv::onnx {
 
 class ExternalData {
  public:
-  ExternalData(Files& files, std::filesystem::path model)
-      : files_(files), model_(std::move(model)) {}
+  ExternalData(Files& files, std::string model) : files_(files), model_(std::move(model)) {}
 
   // Maps part of the file at `location`, which must be inside the model's folder.
   Bytes Read(const std::string& location, int64_t offset, int64_t size);
 
  private:
-  Bytes Map(const std::filesystem::path& location) const;
+  Bytes Map(const std::string& location) const;
 
   Files& files_;
-  std::filesystem::path model_;
+  std::string model_;
   std::map<std::string, Bytes> opened_;
 };
 

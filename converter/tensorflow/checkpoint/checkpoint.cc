@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "converter/source/format.h"
 #include "converter/support/parallel.h"
+#include "converter/support/paths.h"
 #include "converter/tensorflow/checkpoint/crc32c.h"
 #include "converter/tensorflow/checkpoint/pieces.h"
 #include "converter/tensorflow/checkpoint/table_blocks.h"
@@ -27,7 +28,8 @@ class FileInMemory : public leveldb::RandomAccessFile {
 
   leveldb::Status Read(uint64_t offset, size_t size, leveldb::Slice* result,
                        char* /*scratch*/) const override {
-    const std::string_view part = content_.substr(std::min(offset, content_.size()), size);
+    const std::string_view part =
+        content_.substr(std::min<uint64_t>(offset, content_.size()), size);
     *result = {part.data(), part.size()};
     return leveldb::Status::OK();
   }
@@ -60,7 +62,7 @@ absl::flat_hash_map<std::string, std::string> ReadTable(std::string_view content
   return rows;
 }
 
-Bytes ReadPart(Files& files, const std::filesystem::path& path) {
+Bytes ReadPart(Files& files, const std::string& path) {
   Bytes content = files.Read(path);
   RequireNoLfsPointer(content.text());
   return content;
@@ -81,11 +83,11 @@ Message Checkpoint::Entry(const std::string& key) const {
   return message;
 }
 
-Checkpoint::Checkpoint(Files& files, std::filesystem::path folder)
+Checkpoint::Checkpoint(Files& files, std::string folder)
     : files_(files), folder_(std::move(folder)) {
   InContext([] { return kIndexFile; },
             [&] {
-              index_ = ReadTable(ReadPart(files_, folder_ / kIndexFile).text());
+              index_ = ReadTable(ReadPart(files_, PathIn(folder_, kIndexFile)).text());
               const auto header = Entry<proto::BundleHeaderProto>("");
               Require(header.endianness() == proto::BundleHeaderProto::LITTLE,
                       "big-endian checkpoints are not supported");
@@ -128,7 +130,7 @@ Tensor Checkpoint::ReadEntry(const std::string& key) {
       InContext([&]() -> std::string_view { return file; },
                 [&] {
                   Bytes& shard = shards_[entry.shard_id()];
-                  if (shard.size() == 0) shard = ReadPart(files_, folder_ / file);
+                  if (shard.size() == 0) shard = ReadPart(files_, PathIn(folder_, file));
                   return InContext(
                       [&] {
                         return Diagnostic::Of(
@@ -153,7 +155,7 @@ void Checkpoint::VerifyInBackground() {
                                                   std::future_status::ready;
   constexpr int64_t kLeastBytes = 1 << 20;
   if (is_busy || unverified_.back().bytes.size() < kLeastBytes) return;
-  verifying_.push_back(std::async(std::launch::async, [tensors = std::exchange(unverified_, {})] {
+  verifying_.push_back(InBackground([tensors = std::exchange(unverified_, {})] {
     for (const Unverified& tensor : tensors) tensor.Verify();
   }));
 }

@@ -1,7 +1,6 @@
 // Reads a checkpoint: an index in LevelDB's table format, and shards that hold the tensors' bytes.
 #pragma once
 
-#include <filesystem>
 #include <future>
 #include <string>
 #include <vector>
@@ -15,7 +14,7 @@ namespace liteconv::tensorflow {
 class Checkpoint {
  public:
   // Reads the index in a SavedModel's folder.
-  Checkpoint(Files& files, std::filesystem::path folder);
+  Checkpoint(Files& files, std::string folder);
 
   // A view of the mapped shard, unless the tensor was saved in pieces. `part` is empty, or names a
   // slice of it as RestoreV2 does.
@@ -39,7 +38,7 @@ class Checkpoint {
   Message Entry(const std::string& key) const;
 
   Files& files_;
-  std::filesystem::path folder_;
+  std::string folder_;
   absl::flat_hash_map<std::string, std::string> index_;
   absl::flat_hash_map<int, Bytes> shards_;
   std::map<std::string, Tensor> assembled_;

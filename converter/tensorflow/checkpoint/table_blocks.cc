@@ -62,7 +62,7 @@ std::string ContentOf(const StoredBlock& block) {
 std::string_view Rows(std::string_view block) {
   uint32_t count = 0;
   RequireSound(block.size() >= sizeof count);
-  std::memcpy(&count, block.end() - sizeof count, sizeof count);
+  std::memcpy(&count, &block[block.size() - sizeof count], sizeof count);
   const std::string_view rows = Take(block, block.size() - (count + uint64_t{1}) * sizeof count);
   RequireSound(block.starts_with(std::string_view("\0\0\0\0", sizeof count)));
   return rows;

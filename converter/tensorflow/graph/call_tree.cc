@@ -26,8 +26,9 @@ TensorName::TensorName(std::string_view text) : node(text), is_control(text.star
   const size_t last = node.rfind(':');
   if (last == std::string_view::npos) return;
   uint32_t number = 0;
-  const auto [end, error] = std::from_chars(node.begin() + last + 1, node.end(), number);
-  if (error != std::errc() || end != node.end()) return;
+  const char* const stop = node.data() + node.size();
+  const auto [end, error] = std::from_chars(node.data() + last + 1, stop, number);
+  if (error != std::errc() || end != stop) return;
   index = number;
   const size_t first = node.find(':');
   if (first < last) argument = node.substr(first + 1, last - first - 1);

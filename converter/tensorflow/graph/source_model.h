@@ -11,7 +11,7 @@ namespace liteconv::tensorflow {
 
 struct SourceModel {
   SourceModel(Files& files, const ProtoFile& file, const proto::GraphDef& graph,
-              std::string restore_op = "", std::filesystem::path folder = {})
+              std::string restore_op = "", std::string folder = {})
       : file(file),
         graph(graph),
         files(files),
@@ -23,7 +23,7 @@ struct SourceModel {
   const proto::GraphDef& graph;
   Files& files;
   // Empty for a GraphDef.
-  std::filesystem::path folder;
+  std::string folder;
   CallTree tree;
   Variables variables;
 

@@ -20,7 +20,7 @@ Endpoint SourceOf(CallTree& tree, Endpoint endpoint);
 class Variables {
  public:
   // `restore_op` is empty if there is no checkpoint.
-  Variables(CallTree& tree, std::string restore_op, Files& files, std::filesystem::path folder)
+  Variables(CallTree& tree, std::string restore_op, Files& files, std::string folder)
       : tree_(tree),
         restore_op_(std::move(restore_op)),
         files_(files),
@@ -56,7 +56,7 @@ class Variables {
   CallTree& tree_;
   std::string restore_op_;
   Files& files_;
-  std::filesystem::path folder_;
+  std::string folder_;
   std::optional<Checkpoint> checkpoint_;
   bool is_traced_ = false;
   std::map<std::string, std::function<List<Tensor>()>> tables_;

@@ -38,8 +38,7 @@ std::optional<Parts> FindParts(Value x, int64_t axis) {
     if (CutAxis(*use.user) == axis) parts.slices.push_back(use.user->result());
   }
   const auto begin = [&](Value part) { return part.node()[kBegin][parts.axis].size(); };
-  std::sort(parts.slices.begin(), parts.slices.end(),
-            [&](Value a, Value b) { return begin(a) < begin(b); });
+  std::ranges::stable_sort(parts.slices, [&](Value a, Value b) { return begin(a) < begin(b); });
   int64_t end = 0;
   for (const Value part : parts.slices) {
     if (begin(part) != end) return std::nullopt;

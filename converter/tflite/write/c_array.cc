@@ -1,9 +1,9 @@
 #include "converter/tflite/write/c_array.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "converter/support/paths.h"
 #include "passes/kernels/table.h"
 
 namespace liteconv::tflite {
@@ -11,7 +11,7 @@ namespace liteconv::tflite {
 std::string ToCArray(const Bytes& model, const std::map<std::string, int64_t>& ops,
                      const std::string& header) {
   constexpr int64_t kBytesPerLine = 20;
-  std::string name = std::filesystem::path(header).stem();
+  std::string name = StemOf(header);
   std::ranges::replace_if(
       name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
   if (name.empty() || absl::ascii_isdigit(name[0])) name.insert(0, "model_");

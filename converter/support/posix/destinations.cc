@@ -1,9 +1,12 @@
-#include "converter/support/destinations.h"
+#include "converter/support/posix/destinations.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "absl/strings/numbers.h"
+#include "converter/support/disk.h"
 
 namespace liteconv {
 namespace {
@@ -24,7 +27,7 @@ bool IsOpenAs(const std::string& path, int descriptor) {
 
 }  // namespace
 
-fs::path DestinationOf(const std::string& path) {
+std::string disk::DestinationOf(const std::string& path) {
   // As many as the system follows.
   constexpr int kMostLinks = 40;
   std::error_code error;
@@ -38,14 +41,14 @@ fs::path DestinationOf(const std::string& path) {
 }
 
 std::optional<int> DescriptorOf(const std::string& path) {
-  const fs::path name = DestinationOf(path);
+  const fs::path name = disk::DestinationOf(path);
   int descriptor = 0;
   if (IsInDescriptorFolder(name) && absl::SimpleAtoi(name.filename().string(), &descriptor)) {
     return descriptor;
   }
-  return IsStandardOutput(path) ? std::optional(STDOUT_FILENO) : std::nullopt;
+  return disk::IsStandardOutput(path) ? std::optional(STDOUT_FILENO) : std::nullopt;
 }
 
-bool IsStandardOutput(const std::string& path) { return IsOpenAs(path, STDOUT_FILENO); }
+bool disk::IsStandardOutput(const std::string& path) { return IsOpenAs(path, STDOUT_FILENO); }
 
 }  // namespace liteconv

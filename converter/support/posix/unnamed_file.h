@@ -8,7 +8,7 @@
 #include <string>
 
 #include "converter/support/files.h"
-#include "converter/support/interrupts.h"
+#include "converter/support/posix/removed_on_interrupt.h"
 
 namespace liteconv {
 
@@ -47,8 +47,5 @@ class UnnamedFile : public Output {
   std::optional<RemovedOnInterrupt> hidden_;
   int descriptor_ = -1;
 };
-
-// A file that takes the place of `path`, or for a pipe or a device, one that is copied there.
-std::unique_ptr<Output> CreateOutputFile(const std::string& path);
 
 }  // namespace liteconv

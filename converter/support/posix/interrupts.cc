@@ -11,7 +11,8 @@
 #include <tuple>
 #include <utility>
 
-#include "converter/support/mapped_file.h"
+#include "converter/support/posix/mapped_file.h"
+#include "converter/support/posix/removed_on_interrupt.h"
 
 namespace liteconv {
 namespace {
@@ -26,9 +27,14 @@ void ReplaceSlot(const char* from, const char* to) {
   }
 }
 
-// A signal handler may only make system calls: readdir() would allocate.
 void RemoveFolder(const char* path) {
   const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+#ifdef __APPLE__
+  if (DIR* entries = fdopendir(folder)) {
+    while (const dirent* entry = readdir(entries)) unlinkat(folder, entry->d_name, 0);
+  }
+#else
+  // A signal handler should only make system calls, and readdir() allocates.
   alignas(dirent64) std::array<char, 4096> entries{};
   const ssize_t size = getdents64(folder, entries.data(), entries.size());
   for (ssize_t at = 0; at < size;) {
@@ -36,6 +42,7 @@ void RemoveFolder(const char* path) {
     unlinkat(folder, entry->d_name, 0);
     at += entry->d_reclen;
   }
+#endif
   close(folder);
   rmdir(path);
 }

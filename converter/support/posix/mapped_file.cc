@@ -1,4 +1,4 @@
-#include "converter/support/mapped_file.h"
+#include "converter/support/posix/mapped_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "converter/support/disk.h"
 #include "converter/support/resident_pages.h"
 
 namespace liteconv {
@@ -20,7 +21,20 @@ void RequireSuccess(bool succeeded) {
 
 }  // namespace
 
-Bytes MapFile(const std::string& path) {
+std::optional<disk::Status> disk::StatusOf(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+#ifdef __APPLE__
+  const timespec written = status.st_mtimespec;
+#else
+  const timespec written = status.st_mtim;
+#endif
+  return Status{.identity = Cat(status.st_dev, ':', status.st_ino),
+                .version = Cat(status.st_size, ':', written.tv_sec, ':', written.tv_nsec),
+                .is_device = S_ISCHR(status.st_mode)};
+}
+
+Bytes disk::Read(const std::string& path) {
   // Opening a pipe that has no writer would block.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   RequireSuccess(file >= 0);

@@ -1,5 +1,3 @@
-#include "converter/support/output_file.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
@@ -7,13 +5,15 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <random>
 #include <system_error>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "converter/support/destinations.h"
-#include "converter/support/mapped_file.h"
+#include "converter/support/disk.h"
+#include "converter/support/native/path.h"
+#include "converter/support/posix/destinations.h"
+#include "converter/support/posix/mapped_file.h"
+#include "converter/support/posix/unnamed_file.h"
 #include "ir/base/refusal.h"
 
 namespace liteconv {
@@ -27,14 +27,6 @@ void RequireWritten(bool succeeded, std::string_view label) {
   Require(errno != EFAULT, Code::kUnreadableFile, kInputShrank);
   const std::string cause = std::generic_category().message(errno);
   Refuse(Code::kUnwritableFile, "cannot write ", label, ": ", cause);
-}
-
-fs::path TemporaryFolder() {
-  std::error_code error;
-  fs::path folder = fs::temp_directory_path(error);
-  Require(!error, Code::kUnwritableFile, "there is no temporary folder: ", error.message(),
-          Advice("set TMPDIR"));
-  return folder;
 }
 
 class ReplacingFile final : public UnnamedFile {
@@ -68,7 +60,11 @@ class ReplacingFile final : public UnnamedFile {
 
  private:
   bool Exchange(const char* other) const {
+#ifdef __APPLE__
+    return renamex_np(other, destination_.c_str(), RENAME_SWAP) == 0;
+#else
     return renameat2(AT_FDCWD, other, AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0;
+#endif
   }
 
   fs::path destination_;
@@ -115,23 +111,24 @@ UnnamedFile::~UnnamedFile() {
 
 void UnnamedFile::RequireSuccess(bool succeeded) const { RequireWritten(succeeded, label_); }
 
-void UnnamedFile::ChooseHiddenName() {
-  std::random_device entropy;
-  hidden_.emplace(folder_ / Cat(".liteconv-", std::uniform_int_distribution<uint64_t>()(entropy)));
-}
+void UnnamedFile::ChooseHiddenName() { hidden_.emplace(NewHiddenName(folder_)); }
 
-void UnnamedFile::Start(int64_t size) {
+void UnnamedFile::Start([[maybe_unused]] int64_t size) {
+#ifdef __linux__
   // Only through this folder can a file without a name be given one.
   if (access("/proc/self/fd", X_OK) == 0) {
     descriptor_ = open(folder_.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
   }
+#endif
   if (descriptor_ < 0) {
     ChooseHiddenName();
     descriptor_ = open(hidden_->path(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   }
   RequireSuccess(descriptor_ >= 0);
+#ifdef __linux__
   // Not every file system can allocate ahead, so only a lack of room counts.
   RequireSuccess(fallocate(descriptor_, 0, 0, size) == 0 || errno != ENOSPC);
+#endif
 }
 
 void UnnamedFile::Write(int64_t offset, std::string_view bytes) {
@@ -155,12 +152,14 @@ const char* UnnamedFile::CloseHidden() {
   return hidden_->path();
 }
 
-std::unique_ptr<Output> CreateOutputFile(const std::string& path) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (fs::is_directory(status)) error = std::make_error_code(std::errc::is_a_directory);
-  Require(!error || status.type() == fs::file_type::not_found, Code::kUnwritableFile,
-          "cannot write ", Quote(path), ": ", error.message());
+Bytes disk::Draft(const std::function<void(Output&)>& write) {
+  UnnamedFile draft;
+  write(draft);
+  return draft.content();
+}
+
+std::unique_ptr<Output> disk::Create(const std::string& path) {
+  const fs::file_status status = StatusOfOutput(path);
   if (DescriptorOf(path) || fs::is_other(status)) return std::make_unique<Stream>(path);
   return std::make_unique<ReplacingFile>(DestinationOf(path), path);
 }
