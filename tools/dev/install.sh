@@ -4,6 +4,7 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/liteconv
 VENV=$CACHE/venv
 BUILDIFIER_VERSION=v0.0.0-20240918101019-be1c24cc9a44
 BUILDIFIER=$CACHE/buildifier-$BUILDIFIER_VERSION/buildifier
+NODE_BIN=$ROOT/tools/node_modules/.bin
 BAZEL_7_PREFIX=$CACHE/bazel-7.7.1
 BAZEL_7=${BAZEL_7:-$BAZEL_7_PREFIX/bin/bazel}
 
@@ -34,7 +35,8 @@ install_build_packages() {
 
 install_check_packages() {
   install_packages ca-certificates clang-format-16 clang-tidy-16 git graphviz \
-    libclang-rt-16-dev python3-venv
+    g++-mingw-w64-x86-64-posix libclang-rt-16-dev python3-pip python3-venv
+  install_node
   [[ -x $BUILDIFIER ]] || command -v go >/dev/null || install_packages golang-go
 }
 
@@ -54,18 +56,34 @@ install_python() {
   cp "$pins" "$installed"
 }
 
+install_node() { command -v npm >/dev/null || install_packages nodejs npm; }
+
+# Node looks for packages beside the sources, so they go into the checkout.
+install_javascript() {
+  local pins=$ROOT/tools/package-lock.json installed=$ROOT/tools/node_modules/package-lock.json
+  if cmp -s "$pins" "$installed"; then return; fi
+  install_node
+  npm ci --prefix "$ROOT/tools" --ignore-scripts --no-audit --no-fund --silent >&2
+  cp "$pins" "$installed"
+}
+
 install_buildifier() {
   [[ -x $BUILDIFIER ]] || GOBIN=$(dirname "$BUILDIFIER") \
     go install "github.com/bazelbuild/buildtools/buildifier@$BUILDIFIER_VERSION"
 }
 
-install_bazel_7() {
-  if command -v "$BAZEL_7" >/dev/null; then return; fi
+# usage: install_from_conda FOLDER PACKAGES
+install_from_conda() {
+  [[ ! -d $1/conda-meta ]] || return 0
   if ! command -v micromamba >/dev/null; then
-    echo "Set BAZEL_7 to the path of Bazel 7, or install micromamba, which fetches it." >&2
+    echo "Install micromamba, which fetches ${*:2}." >&2
     return 1
   fi
-  micromamba create --yes --quiet --prefix "$BAZEL_7_PREFIX" --channel conda-forge bazel=7.7.1 >&2
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:2}" >&2
+}
+
+install_bazel_7() {
+  command -v "$BAZEL_7" >/dev/null || install_from_conda "$BAZEL_7_PREFIX" bazel=7.7.1
 }
 
 install_linters() {
@@ -73,4 +91,5 @@ install_linters() {
   install_check_packages
   install_python
   install_buildifier
+  install_javascript
 }

@@ -7,6 +7,9 @@ set -uo pipefail
 # Delayed parsing skips the libraries' templates that we never instantiate.
 flags=(-std=c++20 -fdelayed-template-parsing -w -I. -isystem bazel-bin
   $(pkg-config --cflags eigen3 | sed 's/-I/-isystem /g'))
+if [[ $1 == */windows/* ]]; then
+  flags+=(--target=x86_64-w64-mingw32 -DNOMINMAX -DWIN32_LEAN_AND_MEAN -isystem "$LITECONV_CROSS/include")
+fi
 unit=$(mktemp --suffix=.cc)
 trap 'rm -f "$unit"' EXIT
 

@@ -1,36 +1,40 @@
-"""Packs the program as a tarball and a wheel, with the same bytes every time.
+"""Packs the program as an archive and a wheel, or for npm, with the same bytes every time.
 
 As a script it serves `./dev package`; as a module it is pip's build backend (PEP 517).
 """
 
 import argparse
 import base64
-import gzip
 import hashlib
-import io
 import platform
-import re
 import stat
 import subprocess
-import tarfile
 import tempfile
-import zipfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
-MACHINE = platform.machine()
+from npm_package import write_npm_package
+from package_files import ROOT, Member, Members, licences, version, within, write_tar, write_zip
 
 
-class Member(NamedTuple):
-    content: bytes
-    mode: int = 0o644
+class System(NamedTuple):
+    # In an archive's name.
+    label: str
+    wheel_tags: list[str]
+    program: str = "liteconv"
 
 
-def version() -> str:
-    (found,) = re.findall(r'"(\d+\.\d+\.\d+)"', (ROOT / "tools/cli/version.h").read_text())
-    return str(found)
+def linux(machine: str) -> System:
+    # A static program runs beside either C library.
+    return System(f"linux-{machine}", [f"manylinux_2_17_{machine}", f"musllinux_1_1_{machine}"])
+
+
+SYSTEMS = {
+    "native": linux(platform.machine()),
+    "linux-arm64": linux("aarch64"),
+    "macos-arm64": System("macos-arm64", ["macosx_13_0_arm64"]),
+    "windows-x64": System("windows-x64", ["win_amd64"], "liteconv.exe"),
+}
 
 
 def metadata() -> Member:
@@ -43,15 +47,6 @@ def metadata() -> Member:
         "Description-Content-Type: text/markdown\n\n"
     )
     return Member(header.encode() + (ROOT / "README.md").read_bytes())
-
-
-def licences() -> dict[str, Member]:
-    """Ours, and the distribution's notices for the libraries that are linked in."""
-    packages = re.findall(r"^\S+-dev$", (ROOT / "tools/packages.txt").read_text(), re.MULTILINE)
-    linked = {*packages, "libc6-dev", "libstdc++6"} - {"libgmock-dev", "libgtest-dev"}
-    files = {f"third_party/{name}": Path("/usr/share/doc", name, "copyright") for name in linked}
-    found = {name: Member(file.read_bytes()) for name, file in files.items() if file.exists()}
-    return {"LICENSE": Member((ROOT / "LICENSE").read_bytes()), **dict(sorted(found.items()))}
 
 
 def python_package() -> dict[str, Member]:
@@ -67,20 +62,14 @@ def stripped(binary: Path) -> Member:
         return Member(output.read_bytes(), 0o755)
 
 
-def write_tar(folder: Path, stem: str, members: Mapping[str, Member]) -> Path:
-    path = folder / f"{stem}.tar.gz"
-    with gzip.GzipFile(path, "wb", mtime=0) as file, tarfile.TarFile(None, "w", file) as archive:
-        for name, member in members.items():
-            info = tarfile.TarInfo(f"{stem}/{name}")
-            info.size, info.mode = len(member.content), member.mode
-            archive.addfile(info, io.BytesIO(member.content))
-    return path
-
-
-def write_tarball(folder: Path, program: Member) -> Path:
-    # With a BUILD file, Bazel's http_archive takes the tarball as it is.
-    members = {"liteconv": program, "BUILD.bazel": Member(b'exports_files(["liteconv"])\n')}
-    return write_tar(folder, f"liteconv-{version()}-linux-{MACHINE}", members | licences())
+def write_archive(folder: Path, program: Member, system: System, notices: Members) -> Path:
+    stem = f"liteconv-{version()}-{system.label}"
+    # With a BUILD file, Bazel's http_archive takes the archive as it is.
+    exports = Member(f'exports_files(["{system.program}"])\n'.encode())
+    members = within(stem, {system.program: program, "BUILD.bazel": exports, **notices})
+    if system.program.endswith(".exe"):
+        return write_zip(folder / f"{stem}.zip", members)
+    return write_tar(folder / f"{stem}.tar.gz", members)
 
 
 def record_line(name: str, content: bytes) -> str:
@@ -88,30 +77,21 @@ def record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest.decode()},{len(content)}\n"
 
 
-def write_wheel(folder: Path, program: Member) -> Path:
+def write_wheel(folder: Path, program: Member, system: System, notices: Members) -> Path:
     stem = f"liteconv-{version()}"
     info = f"{stem}.dist-info"
-    # A static program runs beside either C library.
-    platforms = [f"manylinux_2_17_{MACHINE}", f"musllinux_1_1_{MACHINE}"]
     wheel = "Wheel-Version: 1.0\nGenerator: liteconv\nRoot-Is-Purelib: false\n"
-    wheel += "".join(f"Tag: py3-none-{each}\n" for each in platforms)
+    wheel += "".join(f"Tag: py3-none-{each}\n" for each in system.wheel_tags)
     members = {
-        f"{stem}.data/scripts/liteconv": program,
+        f"{stem}.data/scripts/{system.program}": program,
         **python_package(),
-        **{f"{info}/licenses/{name}": member for name, member in licences().items()},
+        **within(f"{info}/licenses", notices),
         f"{info}/METADATA": metadata(),
         f"{info}/WHEEL": Member(wheel.encode()),
     }
     record = "".join(record_line(name, member.content) for name, member in members.items())
     members[f"{info}/RECORD"] = Member(f"{record}{info}/RECORD,,\n".encode())
-
-    path = folder / f"{stem}-py3-none-{'.'.join(platforms)}.whl"
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, member in members.items():
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = (stat.S_IFREG | member.mode) << 16
-            archive.writestr(entry, member.content, zipfile.ZIP_DEFLATED)
-    return path
+    return write_zip(folder / f"{stem}-py3-none-{'.'.join(system.wheel_tags)}.whl", members)
 
 
 def build_wheel(
@@ -122,7 +102,7 @@ def build_wheel(
         bazel = [str(ROOT / "dev"), "bazel", "--batch", f"--output_base={scratch}/output"]
         subprocess.run([*bazel, "build", f"--symlink_prefix={scratch}/", "//:liteconv"], check=True)
         program = stripped(Path(scratch, "bin", "liteconv"))
-    return write_wheel(Path(wheel_directory), program).name
+    return write_wheel(Path(wheel_directory), program, SYSTEMS["native"], licences()).name
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
@@ -131,18 +111,31 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
         file = ROOT / name
         mode = 0o755 if file.stat().st_mode & stat.S_IXUSR else 0o644
         members[name] = Member(file.read_bytes(), mode)
-    return write_tar(Path(sdist_directory), f"liteconv-{version()}", members).name
+    stem = f"liteconv-{version()}"
+    return write_tar(Path(sdist_directory, f"{stem}.tar.gz"), within(stem, members)).name
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Packs a built program.")
     parser.add_argument("binary", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--platform", choices=[*SYSTEMS, "wasm"], default="native")
+    parser.add_argument("--javascript", type=Path, help="for wasm: tools/npm, compiled")
+    parser.add_argument(
+        "--notices", type=Path, nargs="*", default=[], help="of the C and C++ libraries"
+    )
     arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    program = stripped(arguments.binary)
-    for write in (write_tarball, write_wheel):
-        print(write(arguments.folder, program))
+    folder, binary, notices = arguments.folder, arguments.binary, licences(arguments.notices)
+    folder.mkdir(parents=True, exist_ok=True)
+    if arguments.platform == "wasm":
+        print(write_npm_package(folder, binary, arguments.javascript, notices))
+        return
+    # The other systems' linkers have stripped theirs.
+    program = (
+        stripped(binary) if arguments.platform == "native" else Member(binary.read_bytes(), 0o755)
+    )
+    for write in (write_archive, write_wheel):
+        print(write(folder, program, SYSTEMS[arguments.platform], notices))
 
 
 if __name__ == "__main__":

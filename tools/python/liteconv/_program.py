@@ -20,10 +20,11 @@ from liteconv._results import Diagnostic, Error, Json, refusal
 def program() -> Path:
     if override := os.environ.get("LITECONV"):
         return Path(override)
+    name = "liteconv.exe" if os.name == "nt" else "liteconv"
     # `pip install --target` puts it beside the package, and not where its record says.
-    places = [Path(__file__).parents[1] / "bin" / "liteconv"]
+    places = [Path(__file__).parents[1] / "bin" / name]
     for wheel in importlib.metadata.distributions(name="liteconv"):
-        places += [Path(file.locate()) for file in wheel.files or [] if file.name == "liteconv"]
+        places += [Path(file.locate()) for file in wheel.files or [] if file.name == name]
     for place in places:
         if place.is_file():
             return place
