@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "absl/strings/str_replace.h"
 #include "converter/support/disk.h"
 #include "converter/support/native/path.h"
 #include "converter/support/windows/handle.h"
@@ -47,7 +48,10 @@ std::string disk::DestinationOf(const std::string& path) {
 bool disk::IsStandardOutput(const std::string& /*path*/) { return false; }
 
 // Windows has no fnmatch(), and its own matcher ignores case.
-bool MatchesGlob(const std::string& glob, const std::string& text) {
+bool MatchesGlob(const std::string& typed_glob, const std::string& whole_text) {
+  // PCRE2's wildcards stop at a slash, and its flag against that breaks [!a].
+  const std::string glob = absl::StrReplaceAll(typed_glob, {{"/", "\x01"}});
+  const std::string text = absl::StrReplaceAll(whole_text, {{"/", "\x01"}});
   const auto bytes = [](const std::string& each) {
     return reinterpret_cast<PCRE2_SPTR>(each.data());
   };
@@ -57,9 +61,8 @@ bool MatchesGlob(const std::string& glob, const std::string& text) {
   pcre2_set_glob_escape(context.get(), '\\');
   PCRE2_UCHAR* pattern = nullptr;
   PCRE2_SIZE size = 0;
-  if (pcre2_pattern_convert(bytes(glob), glob.size(),
-                            PCRE2_CONVERT_GLOB_NO_WILD_SEPARATOR | PCRE2_CONVERT_GLOB_NO_STARSTAR,
-                            &pattern, &size, context.get()) != 0) {
+  if (pcre2_pattern_convert(bytes(glob), glob.size(), PCRE2_CONVERT_GLOB_NO_STARSTAR, &pattern,
+                            &size, context.get()) != 0) {
     return glob == text;
   }
   int error = 0;

@@ -22,6 +22,8 @@ ARCHIVES = {
 WINE_SETTINGS = {"WINEPREFIX": str(CACHE / "wine"), "WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
 WINE = [
     "env",
+    # The Python package would start the native program that this names.
+    "--unset=LITECONV",
     *(f"{name}={value}" for name, value in WINE_SETTINGS.items()),
     "/usr/lib/wine/wine64",
 ]
