@@ -9,6 +9,10 @@ flags=(-std=c++20 -fdelayed-template-parsing -w -I. -isystem bazel-bin
   $(pkg-config --cflags eigen3 | sed 's/-I/-isystem /g'))
 if [[ $1 == */windows/* ]]; then
   flags+=(--target=x86_64-w64-mingw32 -DNOMINMAX -DWIN32_LEAN_AND_MEAN -isystem "$LITECONV_CROSS/include")
+  # Clang does not find a folder whose version has a suffix.
+  for folder in /usr/lib/gcc/x86_64-w64-mingw32/*-posix/include/c++{,/x86_64-w64-mingw32}; do
+    flags+=(-isystem "$folder")
+  done
 fi
 unit=$(mktemp --suffix=.cc)
 trap 'rm -f "$unit"' EXIT

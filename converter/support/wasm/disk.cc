@@ -64,6 +64,7 @@ Bytes disk::Read(const std::string& path) {
   Require(status["kind"] != "folder", "this is a folder, not a file");
   Require(status["kind"] == "file", "this is a pipe or a device; save it to a file first");
   const int64_t size = status["size"];
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a container would first fill it with zeros.
   const std::shared_ptr<char[]> content(new char[ToMemorySize(size)]);
   Ask("read", {path, View(content.get(), size)}, Unreadable());
   return {content, content.get(), size};

@@ -30,7 +30,8 @@ ProgramEnd StartAndWait(List<std::string> arguments, const std::string& log) {
                      .dwFlags = STARTF_USESTDHANDLES,
                      .hStdOutput = output.get(),
                      .hStdError = output.get()};
-  std::wstring line = ToWide(Join(arguments.Map(Quoted), " "));
+  for (std::string& argument : arguments) argument = Quoted(argument);
+  std::wstring line = ToWide(Join(arguments, " "));
   PROCESS_INFORMATION child{};
   if (CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr, &start,
                      &child) == 0) {
