@@ -63,7 +63,7 @@ def test_the_layer_that_rounds_worst_comes_first(tmp_path):
     twins, lopsided = net.weights(64, 64), net.weights(64, 64)
     # Two features are equal, so these weights cancel, and only coarsen their filters' grids.
     twins[:, 1] = twins[:, 0]
-    lopsided[:2] = [[30], [-30]]
+    lopsided[:2] = [[100], [-100]]
     first = net.Tanh(net.MatMul(net.input(1, 64), twins))
     model = net.save(
         tmp_path, net.MatMul(net.Tanh(net.MatMul(first, lopsided)), net.weights(64, 64))
