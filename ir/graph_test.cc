@@ -1,5 +1,7 @@
 #include "ir/graph.h"
 
+#include <cmath>
+
 #include "ir/base/testing.h"
 #include "ir/ops/elementwise.h"
 #include "ir/ops/indexing.h"
@@ -94,6 +96,13 @@ TEST_F(GraphTest, VerifierFindsASizeThatNoInputHas) {
 TEST_F(GraphTest, ConstantsFoldAsTheyAreBuilt) {
   EXPECT_EQ(SplatOf(Sqrt(Scalar(x, 7) + 9)), 4);
   EXPECT_EQ(Reshape(x, x.shape()), x);
+}
+
+TEST_F(GraphTest, AFoldedNaNHasNoSignOnAnyProcessor) {
+  const Value zero = Scalar(x, 0);
+  const float quotient = (zero / zero).constant()->values<float>()[0];
+  EXPECT_TRUE(std::isnan(quotient));
+  EXPECT_FALSE(std::signbit(quotient));
 }
 
 TEST_F(GraphTest, FoldingDoesNotSpellOutAHugeConstant) {

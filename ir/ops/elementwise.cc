@@ -1,6 +1,7 @@
 #include "ir/ops/elementwise.h"
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "ir/ops/leaves.h"
@@ -54,7 +55,11 @@ List<Tensor> MapElements(const TensorArgs& args, const Function& function) {
   const Wide* third = values.back().data();
   Wide* result = values[0].data();
   for (int64_t i = 0, count = values[0].size(); i < count; ++i) {
-    result[i] = function(first[i], second[i], third[i]);
+    const Wide value = function(first[i], second[i], third[i]);
+    // The sign of a new NaN depends on the processor, and would reach the file.
+    const bool is_new_nan = std::isnan(value) && !std::isnan(first[i]) && !std::isnan(second[i]) &&
+                            !std::isnan(third[i]);
+    result[i] = is_new_nan ? std::numeric_limits<Wide>::quiet_NaN() : value;
   }
   return {Tensor::Of(args.dtype, sizes, values[0]).Broadcast(args.sizes)};
 }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kGates = 4;
 
-float Logistic(float x) { return 1 / (1 + std::exp(-x)); }
+double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 Types InferLstm(const TypeArgs& args) {
   Require(args[0].rank() == 3 && args[2].rank() == 2, "lstm takes a sequence of matrices");
@@ -46,11 +46,13 @@ List<Tensor> EvaluateLstm(const TensorArgs& args) {
                {weights.data(), gates, width, width}, sums);
     AddProduct({hidden.data(), batch, units, units}, {recurrent.data(), gates, units, units}, sums);
     for (int64_t i = 0; i < cell.size(); ++i) {
-      const auto gate = [&](int64_t which) {
+      // C libraries differ in a function's last digit, which rounding from a double removes.
+      const auto gate = [&](int64_t which) -> double {
         return z[i / units * gates + which * units + i % units];
       };
-      cell[i] = Logistic(gate(1)) * cell[i] + Logistic(gate(0)) * std::tanh(gate(2));
-      hidden[i] = Logistic(gate(3)) * std::tanh(cell[i]);
+      const double kept = Logistic(gate(1)) * cell[i] + Logistic(gate(0)) * std::tanh(gate(2));
+      cell[i] = static_cast<float>(kept);
+      hidden[i] = static_cast<float>(Logistic(gate(3)) * std::tanh(kept));
     }
     steps.insert(steps.end(), hidden.begin(), hidden.end());
   }

@@ -1,4 +1,4 @@
-// The evaluator's matrix product. It has a file to itself because Eigen is slow to compile.
+// The evaluator's matrix product.
 #pragma once
 
 #include <cstdint>

@@ -54,6 +54,9 @@ def workspace(request, tmp_path_factory):
     workspace.append(file, documented(file, REMOTE=remote, COMMIT=commit))
     if tool == "prebuilt":
         use_prebuilt(workspace, file)
+    else:
+        # Optimising would take much longer, and pip's build covers it.
+        workspace.append(".bazelrc", "build --host_copt=-O0")
     request.addfinalizer(lambda: workspace.bazel("shutdown"))
     if style == "module":
         workspace.stand_in_for_the_registry()

@@ -25,7 +25,8 @@ def main() -> int:
         # Naming the harness first lets pytest rewrite its assertions before the plugin imports it.
         plugin = ["-pconformance.harness", "-pconformance.platforms.replay_plugin"]
         flags = [f"--journal={journal}", *(f"--other={program}" for program in programs)]
-        results = [passes(*plugin, *flags, *sys.argv[1:])]
+        # The tests of distribution/ package the program that they are given.
+        results = [passes(*plugin, *flags, "--ignore=distribution", *sys.argv[1:])]
         entries = [json.loads(line) for line in journal.read_text().splitlines()]
         print("Conversions compared on each platform:", sum(each["compared"] for each in entries))
         for program in programs:
