@@ -95,6 +95,26 @@ def test_the_documented_typescript(project):
     assert written == convert(project / "model.onnx", project, flags).path.stat().st_size
 
 
+def test_mistakes_in_javascript(project):
+    (project / "use.mjs").write_text("""
+        import { convert } from "liteconv";
+        const calls = [[], [new ArrayBuffer(8)], ["model.onnx", null]];
+        const wrong = { maxError: 2, inputs: "x", shapes: { x: "1" }, flags: "-h", format: "onnx" };
+        for (const key in wrong) calls.push(["model.onnx", { [key]: wrong[key] }]);
+        const onProgress = () => { throw Object.assign(new Error("stop"), { code: "mine" }); };
+        calls.push(["model.onnx", { onProgress }]);
+        for (const each of calls) {
+          await convert(...each).catch((error) => console.log(error.code, error.message));
+        }
+    """)
+    *refusals, thrown = run("node", "use.mjs", cwd=project).splitlines()
+    subjects = ["the model", "the model", "the options"]
+    subjects += ['"maxError"', '"inputs"', '"shapes"', '"flags"', '"format"']
+    for refusal, subject in zip(refusals, subjects, strict=True):
+        assert refusal.startswith(f"invalid-option {subject} ha")
+    assert thrown == "mine stop"
+
+
 def test_buffers_and_refusals_in_typescript(project):
     source = """
         import { readFileSync, writeFileSync } from "node:fs";

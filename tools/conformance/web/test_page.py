@@ -141,6 +141,38 @@ def test_a_refusal_names_its_node_and_its_remedy(visitor, tmp_path):
     assert visitor.download(tmp_path).ops() == {"RELU": 1}
 
 
+def test_a_cut_input_takes_sizes(visitor, tmp_path):
+    net = Net()
+    inner = net.NoSuchOp(net.input(2, 3))
+    visitor.open(net.save(tmp_path, net.Relu(inner)))
+    visitor.page.get_by_text("Cut the graph").click()
+    visitor.page.get_by_label("At these inputs").fill(inner)
+    assert visitor.page.locator("#shapes input").count() == 1
+    visitor.page.get_by_label(f"Sizes of {inner}").fill("4, 5")
+    assert f'--inputs {inner} --shape "{inner}=4,5"' in visitor.page.inner_text("#command")
+
+
+def test_changing_an_option_removes_the_result(visitor):
+    visitor.open(SAMPLE / "shapes.onnx")
+    for change in (
+        lambda: visitor.page.get_by_label("Quantization").select_option("dynamic"),
+        lambda: visitor.choose("Choose samples", SAMPLE / "shapes.npy"),
+    ):
+        visitor.convert()
+        assert visitor.page.locator("#download").is_visible()
+        change()
+        visitor.page.get_by_text("convert again").wait_for()
+        assert visitor.page.locator("#download").is_hidden()
+
+
+def test_a_missing_file_is_asked_for(visitor, tmp_path):
+    weights = tf.Variable(random(8, 4))
+    functions = {"serving_default": lambda x: {"y": x @ weights}}
+    visitor.open(save_functions(tmp_path / "ranker", functions, [1, 8], weights) / "saved_model.pb")
+    visitor.convert()
+    assert "or their folder" in visitor.page.inner_text("#failure")
+
+
 def test_cancelling(visitor, tmp_path):
     net = Net()
     x = net.input(1, 3, 128, 128)

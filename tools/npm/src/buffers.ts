@@ -1,5 +1,7 @@
 import type { Files, Status } from "./system.js";
 
+export const NOT_GIVEN = "it is not among the files that were given";
+
 /** A file's content, which need not be in memory before it is read. */
 export interface Content {
   size: number;
@@ -39,7 +41,7 @@ export class Buffers implements Files {
   }
 
   resolve(path: string): string {
-    if (!this.status(path)) throw new Error("it is not among the files that were given");
+    if (!this.status(path)) throw new Error(NOT_GIVEN);
     return this.destination(path);
   }
 

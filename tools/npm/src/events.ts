@@ -55,9 +55,18 @@ export async function call(
 ): Promise<Outcome> {
   const outcome: Outcome = { diagnostics: [], printed: "" };
   const otherLines: string[] = [];
+  // The program would take an exception for a failed write, so it waits here until the end.
+  const thrown: unknown[] = [];
+  const report = (progress: Progress): void => {
+    try {
+      if (thrown.length === 0) onProgress?.(progress);
+    } catch (error) {
+      thrown.push(error);
+    }
+  };
   const follow = (line: string): void => {
     const event = line.startsWith('{"') ? (JSON.parse(line) as Event) : undefined;
-    if (event?.event === "progress") onProgress?.({ stage: event.stage, percent: event.percent });
+    if (event?.event === "progress") report({ stage: event.stage, percent: event.percent });
     if (event?.event === "converted") outcome.summary = event;
     if (event?.event === "diagnostic") {
       const { code, severity, node, message } = event;
@@ -78,6 +87,7 @@ export async function call(
   };
   const all = [command, "--events", "--flag-names", ...words];
   const status = await runProgram(program, all, { files, programs, print });
+  if (thrown.length > 0) throw thrown[0];
   if (status === 0) return outcome;
   const code = status === 2 ? "invalid-option" : "internal-error";
   const unexplained: Diagnostic = {

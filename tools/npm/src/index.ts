@@ -1,4 +1,5 @@
 /** liteconv for Node. Each call keeps its thread busy, so a server makes it in a worker. */
+import { mistakeIn } from "./arguments.js";
 import { Buffers, contentOf, modelsAmong } from "./buffers.js";
 import { call, type Diagnostic, type Outcome, type Progress } from "./events.js";
 import type { Inspection } from "./inspection.js";
@@ -45,22 +46,14 @@ export class Refusal extends Error {
 
 // The folder that stands for buffers among the disk's paths.
 const MEMORY = "/(memory)";
-const KNOWN_OPTIONS: Record<keyof ConvertOptions, true> = {
-  calibration: true,
-  flags: true,
-  format: true,
-  inputs: true,
-  maxError: true,
-  onProgress: true,
-  outputs: true,
-  quantize: true,
-  shapes: true,
-  signature: true,
-  target: true,
-};
 
 function wrongOption(message: string): Refusal {
   return new Refusal({ code: "invalid-option", severity: "error", node: "", message });
+}
+
+function checkArguments(model: Source, options: ConvertOptions): void {
+  const mistake = mistakeIn(model, options);
+  if (mistake !== undefined) throw wrongOption(mistake);
 }
 
 function beside(buffers: Files, disk: Files): Files {
@@ -90,8 +83,6 @@ function mount(buffers: Buffers, role: string, source: Source): string {
   for (const [path, bytes] of Object.entries(
     source instanceof Uint8Array ? { "": source } : source,
   )) {
-    if (!(bytes instanceof Uint8Array))
-      throw wrongOption(`${path} in the ${role} is no Uint8Array`);
     buffers.put(`${root}/${path}`, contentOf(bytes));
   }
   return root;
@@ -111,12 +102,6 @@ async function succeed(
   options: ConvertOptions,
   buffers: Buffers,
 ): Promise<Outcome> {
-  const unknown = Object.keys(options).find((key) => !(key in KNOWN_OPTIONS));
-  if (unknown !== undefined) {
-    throw wrongOption(
-      `there is no option "${unknown}"; any flag of the command line goes in "flags"`,
-    );
-  }
   const samples = options.calibration && mount(buffers, "calibration", options.calibration);
   const words = [
     ...command,
@@ -142,6 +127,7 @@ async function succeed(
 
 /** Gives the converted file's bytes, or throws a Refusal. */
 export async function convert(model: Source, options: ConvertOptions = {}): Promise<Converted> {
+  checkArguments(model, options);
   const buffers = new Buffers();
   const output = `${MEMORY}/result.${options.format ?? "tflite"}`;
   const { summary, diagnostics } = await succeed(
@@ -157,6 +143,7 @@ export async function convert(model: Source, options: ConvertOptions = {}): Prom
 
 /** Tells what a model holds. One that cannot be converted has a `refusal`. */
 export async function inspect(model: Source, options: ConvertOptions = {}): Promise<Inspection> {
+  checkArguments(model, options);
   const { printed } = await succeed(["inspect", "--json"], model, options, new Buffers());
   return JSON.parse(printed) as Inspection;
 }

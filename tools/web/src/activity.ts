@@ -1,4 +1,5 @@
 /** The one piece of work that is under way: its progress, its cancelling and its failure. */
+import { NOT_GIVEN } from "../../npm/src/buffers.js";
 import type { Diagnostic, Progress } from "../../npm/src/events.js";
 import { messageOf } from "../../npm/src/system.js";
 import type { Command, Result } from "./converter.js";
@@ -36,7 +37,11 @@ function showFailure(error: unknown): void {
     : error instanceof Refused
       ? "Refused"
       : "Failed";
-  const remark = make("p", make("b", heading), "\n", messageOf(error));
+  const isMissingFile = error instanceof Refused && error.message.includes(NOT_GIVEN);
+  const advice = isMissingFile
+    ? "\nChoose all of the model's files together, or their folder."
+    : "";
+  const remark = make("p", make("b", heading), "\n", messageOf(error) + advice);
   remark.className = "remark error";
   element("failure").replaceChildren(remark);
 }

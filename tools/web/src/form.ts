@@ -1,7 +1,7 @@
 /** The options that the visitor has chosen, as a command and its files. */
 import { modelsAmong } from "../../npm/src/buffers.js";
 import type { Inspection } from "../../npm/src/inspection.js";
-import { asWord, flag } from "../../npm/src/options.js";
+import { asWord, flag, flagsOf } from "../../npm/src/options.js";
 import { byId, element, make } from "./dom.js";
 import type { Picked } from "./picking.js";
 
@@ -22,9 +22,16 @@ export interface Choices {
 const modelField = byId("model", HTMLSelectElement);
 let modelFiles: Picked = new Map();
 let sampleFiles: Picked = new Map();
+// By input, the sizes that the model gives it, as typed in a field.
+let offeredSizes = new Map<string, string>();
 
 const selected = (id: string): string => byId(id, HTMLSelectElement).value;
 const typed = (id: string): string => byId(id, HTMLInputElement).value.trim();
+const namesIn = (id: string): string[] =>
+  typed(id)
+    .split(/\s*,\s*/)
+    .filter(Boolean);
+const shapeFields = (): HTMLInputElement[] => [...element("shapes").querySelectorAll("input")];
 
 /** The one file or folder that holds all of them, if there is one. */
 function rootOf(files: Picked): string | undefined {
@@ -59,9 +66,8 @@ export function readChoices(): Choices {
   const output = outputFor(model);
   const [samples, beside] = samplesBesideModel();
   const [target, quantize] = [selected("target"), selected("quantize")];
-  const names = (id: string): string => typed(id).replace(/\s*,\s*/g, ",");
-  const cuts = [...flag("--inputs", names("inputs")), ...flag("--outputs", names("outputs"))];
-  const shapes = [...element("shapes").querySelectorAll("input")]
+  const cuts = flagsOf({ inputs: namesIn("inputs"), outputs: namesIn("outputs") });
+  const shapes = shapeFields()
     .filter((field) => field.value.trim() !== "" && field.value !== field.defaultValue)
     .flatMap((field) =>
       flag(
@@ -122,7 +128,30 @@ export function setModelFiles(files: Picked): void {
   setSamples(new Map());
 }
 
-/** A field for each input with a free size, or for all if a refusal leaves their sizes unknown. */
+/** A field for each input that the graph is cut at, or else for those of `offeredSizes`. */
+export function showShapeFields(): void {
+  const cutAt = namesIn("inputs");
+  const typedBefore = new Map(shapeFields().map((field) => [field.name, field.value]));
+  const fields = [...(cutAt.length > 0 ? new Set(cutAt) : offeredSizes.keys())].map((name) => {
+    const sizes = offeredSizes.get(name) ?? "";
+    const field = Object.assign(make("input"), {
+      type: "text",
+      name,
+      defaultValue: sizes,
+      value: typedBefore.get(name) ?? sizes,
+      placeholder: "As in the model",
+    });
+    return make(
+      "label",
+      `Sizes of ${name} (--shape), separated by commas; ? leaves one free`,
+      field,
+    );
+  });
+  element("shapes").replaceChildren(...fields);
+  showCommand();
+}
+
+/** Offers the inputs with a free size, or all if a refusal leaves their sizes unknown. */
 export function offerShapes({ file, source }: Pick<Inspection, "file" | "source">): void {
   const free = file?.signatures
     .flatMap(({ inputs }) => inputs)
@@ -130,17 +159,7 @@ export function offerShapes({ file, source }: Pick<Inspection, "file" | "source"
   const known = free?.map(
     ({ name, shape }) => [name, shape.map((size) => (size < 0 ? "?" : size)).join(", ")] as const,
   );
-  const fields = [...new Map(known ?? source?.inputs.map((name) => [name, ""] as const))].map(
-    ([name, sizes]) => {
-      const field = Object.assign(make("input"), {
-        type: "text",
-        name,
-        defaultValue: sizes,
-        placeholder: "1, 224, 224, 3",
-      });
-      return make("label", `Sizes of ${name}; ? leaves one free`, field);
-    },
-  );
-  element("shapes").replaceChildren(...fields);
-  showCommand();
+  offeredSizes = new Map(known ?? source?.inputs.map((name) => [name, ""] as const));
+  element("shapes").replaceChildren();
+  showShapeFields();
 }

@@ -4,18 +4,41 @@ import type { Inspection } from "../../npm/src/inspection.js";
 import { asWord } from "../../npm/src/options.js";
 import { cancel, start, type Tools } from "./activity.js";
 import { byId, element } from "./dom.js";
-import { offerShapes, readChoices, setModelFiles, setSamples, showCommand } from "./form.js";
+import {
+  offerShapes,
+  readChoices,
+  setModelFiles,
+  setSamples,
+  showCommand,
+  showShapeFields,
+} from "./form.js";
 import { droppedFiles, onPick, type Picked } from "./picking.js";
 import { runOnLiteRt } from "./trial.js";
 
 const VIEW = "(view).html";
 const download = byId("download", HTMLAnchorElement);
+// Whether a conversion has begun with the options as they stand.
+let isConverted = false;
 
 function clearResult(): void {
+  isConverted = false;
   element("result").hidden = element("runs").hidden = element("source").hidden = true;
   element("run").onclick = null;
   element("view").replaceChildren();
   URL.revokeObjectURL(download.href);
+}
+
+/** A file that other options made would pass for the one that the command beside it makes. */
+function dropOutdatedResult(): void {
+  if (!isConverted) return;
+  cancel();
+  clearResult();
+  element("status").textContent = "The options have changed; convert again.";
+}
+
+function chooseSamples(files: Picked): void {
+  setSamples(files);
+  dropOutdatedResult();
 }
 
 /** The program has escaped the names in it, and the page's policy would run no script of its. */
@@ -43,6 +66,7 @@ async function inspect(tools: Tools): Promise<string> {
 
 async function convert(tools: Tools): Promise<string> {
   clearResult();
+  isConverted = true;
   tools.say("Converting…");
   const choices = readChoices();
   const started = performance.now();
@@ -92,15 +116,19 @@ for (const button of document.querySelectorAll<HTMLElement>("[data-opens]")) {
 }
 for (const kind of ["files", "folder"]) {
   onPick(byId(`model-${kind}`, HTMLInputElement), open);
-  onPick(byId(`sample-${kind}`, HTMLInputElement), setSamples);
+  onPick(byId(`sample-${kind}`, HTMLInputElement), chooseSamples);
 }
 element("sample").addEventListener("click", () => start(trySample));
 element("no-samples").addEventListener("click", () => {
-  setSamples(new Map());
+  chooseSamples(new Map());
   element("samples").querySelector("button")?.focus();
 });
 element("model").addEventListener("change", () => start(inspect));
-element("options").addEventListener("input", showCommand);
+element("inputs").addEventListener("input", showShapeFields);
+element("options").addEventListener("input", () => {
+  showCommand();
+  dropOutdatedResult();
+});
 element("options").addEventListener("submit", (event) => {
   event.preventDefault();
   start(convert);
@@ -127,6 +155,6 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   const files = droppedFiles(event.dataTransfer);
   if (event.target instanceof Node && element("samples").contains(event.target))
-    void files.then(setSamples);
+    void files.then(chooseSamples);
   else open(files);
 });

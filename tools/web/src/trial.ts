@@ -46,7 +46,14 @@ export async function runOnLiteRt(
 ): Promise<string> {
   element("runs").hidden = true;
   tools.say("Loading LiteRT.js…");
-  const { signature, shapes } = await tools.liteRt({ model: converted, accelerator: "wasm" });
+  const { signature, shapes } = await tools
+    .liteRt({ model: converted, accelerator: "wasm" })
+    .catch((error: unknown) => {
+      if (error instanceof Cancelled) throw error;
+      throw new Error(
+        `LiteRT.js cannot load the file: ${messageOf(error)}\nIt takes only float32, int32 and uint8 inputs and outputs, where LiteRT on a device takes more.`,
+      );
+    });
   const hasFreeSize = Object.values(shapes).flat().includes(-1);
   const sizes = hasFreeSize ? flagsOf({ shapes: withBatchOfOne(shapes) }) : choices.shapes;
   const again = hasFreeSize
