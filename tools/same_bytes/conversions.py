@@ -9,7 +9,7 @@ from pathlib import Path
 # What follows `liteconv convert`, without the output.
 Arguments = tuple[str, ...]
 
-OUTPUT_FLAGS = ("-o", "--output", "--output_file", "--c-array")
+OUTPUT_FLAGS = ("-o", "--output", "--output_file", "--c-array", "--html")
 QUANTIZATION_FLAGS = ("--quantize", "--calibration", "--io-type", "--keep-float")
 
 
