@@ -87,7 +87,9 @@ std::optional<KernelForm> KernelFormOf(Value weights, std::string& reason) {
   for (int64_t i = 0; i < scales.size(); ++i) {
     error += std::pow(scales[i] - exact[i], 2);
     signal += std::pow(exact[i], 2);
-    offsets[i] = scales[i] * (static_cast<float>(*middle) - zeros[i]) + std::max(-scales[i], 0.F);
+    // With std::max, the sign of a zero would depend on the processor.
+    const float flipped = scales[i] < 0 ? -scales[i] : 0;
+    offsets[i] = scales[i] * (static_cast<float>(*middle) - zeros[i]) + flipped;
     if (std::abs(offsets[i]) > Highest(DType::kF16)) error = INFINITY;
     scales[i] = std::max(std::abs(scales[i]), kLeastHalf);
   }

@@ -31,8 +31,14 @@ def test_every_flag_of_convert_is_a_keyword():
     flags = set(
         re.findall(r"^  (?:-\w,)?--([\w-]+)", program("convert", "--help").stdout, re.MULTILINE)
     )
-    keywords = {*liteconv.Options.__annotations__, "output", "verify", "c_array", "help", "events"}
+    keywords = {*liteconv.Options.__annotations__, "output", "verify", "c_array", "html"}
+    keywords |= {"help", "events", "flag_names"}
     assert {flag.replace("-", "_") for flag in flags} == keywords
+
+
+def test_a_page_beside_the_model(dense, tmp_path):
+    liteconv.convert(dense, html=tmp_path / "view.html")
+    assert "FULLY_CONNECTED" in (tmp_path / "view.html").read_text()
 
 
 def test_the_result_is_the_programs(dense, tmp_path):

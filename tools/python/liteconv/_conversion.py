@@ -92,6 +92,7 @@ def convert(
     verify: bool | None = None,
     tolerance: float | None = None,
     c_array: StrPath | None = None,
+    html: StrPath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Converts a model, or raises Error. docs/python.md has examples.
@@ -129,7 +130,7 @@ def convert(
         settings, said = with_samples(sources, settings, folder)
         path = None if output is None else Path(output)
         written = path or folder / "model.tflite"
-        flags = {**settings, "verify": verify, "c_array": c_array, "output": written}
+        flags = {**settings, "verify": verify, "c_array": c_array, "html": html, "output": written}
         outcome = succeed("convert", sources, flags, folder)
         return Result(
             path,

@@ -49,7 +49,10 @@ class Options(TypedDict, total=False):
 
 # Those that choose what is read of the source.
 SELECTING = ("inputs", "outputs", "shape", "allow_empty", "signature", "tags", "context")
-_OF_COMMANDS = ("c_array", "expect", "tolerance", "max_size", "max_op", "baseline", "verify")
+_OF_COMMANDS = (
+    *("c_array", "html", "verify"),
+    *("expect", "tolerance", "max_size", "max_op", "baseline"),
+)
 
 
 def is_path(value: object) -> bool:
