@@ -25,6 +25,8 @@ WINE = [
     # The Python package would start the native program that this names.
     "--unset=LITECONV",
     *(f"{name}={value}" for name, value in WINE_SETTINGS.items()),
+    # Wine does not start when a randomly placed heap covers an address that Windows fixes.
+    *("setarch", "--addr-no-randomize"),
     "/usr/lib/wine/wine64",
 ]
 EMULATORS = {
