@@ -20,6 +20,7 @@ from same_bytes.conversions import OUTPUT_FLAGS, Arguments, file_hash, without
 _conversions: list[Arguments] = []
 _differences: list[str] = []
 _to_rerun: set[str] = set()
+_unable: set[str] = set()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,6 +32,11 @@ def pytest_configure(config: pytest.Config) -> None:
     def observe(words: Sequence[str]) -> None:
         if words and words[0] == "convert":
             compare(config.getoption("other"), words[1:])
+        # That library and the Python that loads it are Linux's.
+        if any(word.startswith("--litert-library") for word in words):
+            _unable.update(
+                str(each) for each in config.getoption("other") if "windows" in each.name
+            )
 
     harness.OBSERVERS.append(observe)
 
@@ -38,11 +44,12 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(autouse=True)
 def require_same_results(request: pytest.FixtureRequest) -> Iterator[None]:
     yield
-    entry = {"test": request.node.nodeid, "compared": len(_conversions), "rerun": [*_to_rerun]}
+    rerun = [*(_to_rerun - _unable)]
+    entry = {"test": request.node.nodeid, "compared": len(_conversions), "rerun": rerun}
     with request.config.getoption("journal").open("a") as journal:
         journal.write(json.dumps(entry) + "\n")
     found = "\n".join(_differences)
-    for notes in (_conversions, _differences, _to_rerun):
+    for notes in (_conversions, _differences, _to_rerun, _unable):
         notes.clear()
     if found:
         pytest.fail(f"a platform differs\n{found}", pytrace=False)
