@@ -8,7 +8,7 @@ link_library_headers() {
   install -D --compare --mode=644 "$ROOT/tools/bazel/cross/uio.h" "$CROSS/include/sys/uio.h"
   ln -sf --target-directory="$CROSS/include" /usr/include/*/jconfig.h /usr/include/eigen3/Eigen \
     /usr/include/{CLI,absl,flatbuffers,google,hwy,leveldb,libexif,minizip,nlohmann} \
-    /usr/include/{pcre2,png*,snappy*,turbojpeg,utf8proc,xxhash,zconf,zlib}.h
+    /usr/include/{pcre2,png*,rhash,snappy*,turbojpeg,utf8proc,xxhash,zconf,zlib}.h
 }
 
 install_compiler() {
@@ -114,13 +114,16 @@ check_platforms() {
   generate_headers
   cd "$ROOT"
   local -x LITECONV_CROSS=$CROSS
-  local sources compile=(for_each_folder tools/dev/compile_unit.sh)
+  local sources particular='^(converter/support|ir/execute)/' compile=(for_each_folder tools/dev/compile_unit.sh)
   sources=$(git ls-files --cached --others --exclude-standard {ir,passes,converter,tools/cli}/'*.cc' | grep -v '_test\.cc$')
+  # For portable code, 32-bit Windows joins what the others differ in: short sizes, no POSIX, and
+  # LLVM's C++ library.
+  grep -vE "$particular" <<<"$sources" | "${compile[@]}" x86-windows-gnu
+  sources=$(grep -E "$particular" <<<"$sources")
   grep -vE '/(posix|wasm)/' <<<"$sources" | "${compile[@]}" x86_64-windows-gnu
-  # Zig has no Emscripten, but this too has 32-bit sizes, musl and LLVM's C++ library.
+  # Zig has no Emscripten, but this too has 32-bit sizes and musl.
   grep -vE '/(native|posix|windows)/' <<<"$sources" | "${compile[@]}" x86-linux-musl
-  # All else is to these as it is to one of the above.
-  sources=$(grep -E '^(converter/support|ir/execute)/' <<<"$sources" | grep -vE '/(wasm|windows)/')
+  sources=$(grep -vE '/(wasm|windows)/' <<<"$sources")
   "${compile[@]}" aarch64-macos <<<"$sources"
   "${compile[@]}" aarch64-linux-gnu <<<"$sources"
 }
