@@ -85,8 +85,7 @@ ConvertSummary WriteThroughDraft(Conversion& conversion, Files& files, Output& o
         Diagnostic::Of({Code::kVerified, "verified by ", runner.engine(), ' ', agreement}));
   }
   if (options.observe_file) options.observe_file(draft);
-  output.Start(draft.size());
-  output.Write(0, draft.text());
+  output.Fill(draft);
   output.Commit();
   if (!options.c_array.empty()) {
     files.Write(options.c_array, tflite::ToCArray(draft, summary.ops, options.c_array));

@@ -41,6 +41,19 @@ std::string ModelWithOwnNames(int64_t number, size_t length) {
              "})\n output y = %0\n output z = %1\n}");
 }
 
+TEST(Host, GetsAnObservedFileWithoutACopy) {
+  const std::string model = Content("testdata/tiny_cnn.pbtxt");
+  Embedding plain;
+  ASSERT_TRUE(plain.Convert(model).ok());
+  Bytes observed;
+  ConvertOptions options;
+  options.observe_file = [&](const Bytes& file) { observed = file; };
+  Embedding observing;
+  ASSERT_TRUE(observing.Convert(model, options).ok());
+  EXPECT_EQ(observing.result(), plain.result());
+  EXPECT_EQ(observing.files->Read("out.tflite").data(), observed.data());
+}
+
 TEST(Host, GetsTheSameBytesFromBuffersAsFromTheDisk) {
   const std::string path = testing::TempDir() + "/on_disk.tflite";
   ASSERT_TRUE(Convert("testdata/tiny_cnn.pbtxt", path, {}).ok());

@@ -4,6 +4,11 @@
 
 namespace liteconv {
 
+void Output::Fill(const Bytes& content) {
+  Start(content.size());
+  Write(0, content.text());
+}
+
 Bytes Files::Read(const std::string& path) {
   Bytes content = WithDefaultCode(Code::kUnreadableFile, [&] { return Open(path); });
   Allowance::CountFile(path, content.size());

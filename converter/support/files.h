@@ -24,6 +24,8 @@ class Output {
   virtual void Start(int64_t size) = 0;
   // Several threads may write different parts at once.
   virtual void Write(int64_t offset, std::string_view bytes) = 0;
+  // In place of both, for a content that is complete. An output in memory keeps it without a copy.
+  virtual void Fill(const Bytes& content);
   virtual void Commit() = 0;
   // After Commit(): brings back what was there before, since another output has failed.
   virtual void Undo() {}

@@ -9,14 +9,14 @@ namespace liteconv {
 void OutputBuffer::Start(int64_t size) {
   // A string would be zeroed byte by byte in WebAssembly, and even where its pages are fresh.
   // NOLINTNEXTLINE(*-no-malloc,*-owning-memory)
-  content_ = {static_cast<char*>(std::calloc(ToMemorySize(size + 1), 1)), std::free};
-  if (content_ == nullptr) throw std::bad_alloc();
-  size_ = size;
+  writable_ = static_cast<char*>(std::calloc(ToMemorySize(size + 1), 1));
+  if (writable_ == nullptr) throw std::bad_alloc();
+  content_ = {std::shared_ptr<char>(writable_, std::free), writable_, size};
 }
 
 void OutputBuffer::Write(int64_t offset, std::string_view bytes) {
-  Assert(offset + std::ssize(bytes) <= size_, "an output outgrows its size");
-  bytes.copy(content_.get() + offset, bytes.size());
+  Assert(offset + std::ssize(bytes) <= content_.size(), "an output outgrows its size");
+  bytes.copy(writable_ + offset, bytes.size());
 }
 
 Bytes DraftInMemory(const std::function<void(Output&)>& write) {

@@ -11,12 +11,14 @@ class OutputBuffer : public Output {
 
   void Start(int64_t size) override;
   void Write(int64_t offset, std::string_view bytes) override;
-  void Commit() override { deliver_({content_, content_.get(), size_}); }
+  void Fill(const Bytes& content) override { content_ = content; }
+  void Commit() override { deliver_(content_); }
 
  private:
   std::function<void(Bytes)> deliver_;
-  std::shared_ptr<char> content_;
-  int64_t size_ = 0;
+  Bytes content_;
+  // The start of content_, if Start() made it.
+  char* writable_ = nullptr;
 };
 
 // What `write` commits.

@@ -18,6 +18,7 @@ class HeldOutput final : public Output {
 
   void Start(int64_t size) override { output_->Start(size); }
   void Write(int64_t offset, std::string_view bytes) override { output_->Write(offset, bytes); }
+  void Fill(const Bytes& content) override { output_->Fill(content); }
   void Commit() override { receive_(std::move(output_)); }
 
  private:

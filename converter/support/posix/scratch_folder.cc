@@ -11,9 +11,9 @@
 namespace liteconv {
 
 ScratchFolder::ScratchFolder() {
+  path_ = TemporaryFolder() / "liteconv-XXXXXX";
   std::error_code error;
-  path_ = std::filesystem::temp_directory_path(error) / "liteconv-XXXXXX";
-  if (!error && mkdtemp(path_.data()) == nullptr) error.assign(errno, std::generic_category());
+  if (mkdtemp(path_.data()) == nullptr) error.assign(errno, std::generic_category());
   Require(!error, Code::kUnwritableFile, "cannot make a temporary folder: ", error.message(),
           Advice("set TMPDIR"));
   remover_ = {nullptr, [folder = std::make_shared<RemovedOnInterrupt>(path_)](void* /*nothing*/) {
