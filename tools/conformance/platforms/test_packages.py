@@ -115,6 +115,27 @@ def test_mistakes_in_javascript(project):
     assert thrown == "mine stop"
 
 
+def test_calls_take_over_memory_whatever_it_holds(project):
+    (project / "use.mjs").write_text("""
+        import { writeFileSync } from "node:fs";
+        import { convert } from "liteconv";
+        const made = [];
+        WebAssembly.Memory = class extends WebAssembly.Memory {
+          constructor(limits) { super(limits); made.push(this); }
+        };
+        const first = await convert("model.onnx");
+        await convert("model.onnx", { outputs: ["absent"] }).catch(() => {});
+        new Uint8Array(made[0].buffer).fill(0xa5);
+        const second = await convert("model.onnx");
+        console.log(made.length);
+        const together = await Promise.all([convert("model.onnx"), convert("model.onnx")]);
+        [first, second, ...together].forEach(({ bytes }, i) => writeFileSync(`${i}.out`, bytes));
+    """)
+    assert run("node", "use.mjs", cwd=project).split() == ["1"]
+    expected = convert(project / "model.onnx", project).path.read_bytes()
+    assert [(project / f"{i}.out").read_bytes() for i in range(4)] == [expected] * 4
+
+
 def test_buffers_and_refusals_in_typescript(project):
     source = """
         import { readFileSync, writeFileSync } from "node:fs";

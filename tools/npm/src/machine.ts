@@ -1,4 +1,4 @@
-/** Runs the WebAssembly program once, on fresh memory. */
+/** Runs the WebAssembly program once, as a new instance. */
 import { messageOf, type System } from "./system.js";
 
 const encoder = new TextEncoder();
@@ -9,6 +9,16 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const SUCCESS = 0;
 const FAILED = 29;
 
+// In pages of 64 KiB, as .bazelrc gives them to the linker.
+const MEMORY_LIMITS = { initial: 512, maximum: 65536 };
+const MOST_SPARE_BYTES = 256 << 20;
+
+/**
+ * The last run's memory. The first touch of a page costs more than filling it, and a new instance
+ * sets all its static data itself, so the next run takes this over.
+ */
+let spare: WebAssembly.Memory | undefined;
+
 class Exit extends Error {
   constructor(readonly status: number) {
     super("exit");
@@ -17,7 +27,7 @@ class Exit extends Error {
 
 /** The program's memory. Its buffer is another one each time that it grows. */
 class Memory {
-  memory = new WebAssembly.Memory({ initial: 0 });
+  constructor(readonly memory: WebAssembly.Memory) {}
 
   // An address from 2 GB on arrives as a negative number.
   bytes(address: number, size: number): Uint8Array {
@@ -119,16 +129,16 @@ export async function runProgram(
   words: readonly string[],
   system: System,
 ): Promise<number> {
-  const memory = new Memory();
+  const pages = spare ?? new WebAssembly.Memory(MEMORY_LIMITS);
+  spare = undefined;
+  const memory = new Memory(pages);
   const instance = await WebAssembly.instantiate(program, {
-    env: { emscripten_notify_memory_growth: () => undefined },
+    env: { memory: pages, emscripten_notify_memory_growth: () => undefined },
     liteconv: questions(memory, system),
     wasi_snapshot_preview1: wasi(memory, words, system),
   });
-  const exported = instance.exports as { memory: WebAssembly.Memory; _start: () => void };
-  memory.memory = exported.memory;
   try {
-    exported._start();
+    (instance.exports as { _start: () => void })._start();
     return 0;
   } catch (error) {
     if (error instanceof Exit) return error.status;
@@ -138,5 +148,7 @@ export async function runProgram(
       encoder.encode(`liteconv: error: internal error: ${messageOf(error)}; ${advice}\n`),
     );
     return 1;
+  } finally {
+    if (pages.buffer.byteLength <= MOST_SPARE_BYTES) spare = pages;
   }
 }
