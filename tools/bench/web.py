@@ -11,7 +11,9 @@ from bench.conversion import from_zoo, liteconv
 from conformance.web.site import SITE, Visitor, chromium, served
 from zoo.entry import CACHE
 
-VISITS = 5
+VISITS = 11
+# A native run is so short that a few would all fall into one slow or quick moment of the machine.
+NATIVE_RUNS = 51
 MOST_RATIO = 5
 
 
@@ -22,7 +24,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         command = liteconv(source, Path(folder))
         # Before the browser starts, which would slow it.
-        native = [command.seconds() for _ in range(VISITS)]
+        native = [command.seconds() for _ in range(NATIVE_RUNS)]
         expected = command.output.read_bytes()
     with tempfile.TemporaryDirectory() as folder, served() as address, chromium() as browser:
         for _ in range(VISITS):
