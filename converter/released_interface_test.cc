@@ -89,6 +89,11 @@ TEST(ReleasedInterface, UsesTheOptionsListsAsVectors) {
   EXPECT_EQ(sizes, (std::vector<int64_t>{1, -1}));
   EXPECT_TRUE(copy == fixed.import.inputs && fixed.import.inputs.Contains("x"));
   EXPECT_EQ(fixed.input_scales.at(0).zero_point, 3);
+
+  std::vector<std::string> assigned;
+  assigned = options.import.inputs;
+  const std::vector<std::string>& read = fixed.import.inputs;
+  EXPECT_EQ(assigned, read);
 }
 
 TEST(ReleasedInterface, KeepsTheTypesThatTheOptionsExpose) {

@@ -44,9 +44,11 @@ class List {
   // An interface that takes a vector gets a copy, and so cannot reach a list's own items unchecked.
   // NOLINTBEGIN(google-explicit-constructor)
   operator Items() const { return items_; }
-  operator Items&() &
-        requires kIsOptionItem<T>
-  {
+  // As a plain function, this would make assigning to a vector ambiguous, and g++ would choose it
+  // for a constant list too.
+  template <std::same_as<Items> Vector>
+    requires kIsOptionItem<T>
+  operator Vector&() & {
     return items_;
   }
   // NOLINTEND(google-explicit-constructor)
