@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "absl/hash/hash.h"
 #include "ir/types/axes.h"
 
 namespace liteconv {
@@ -28,7 +29,7 @@ size_t HashOf(const Tensor& tensor) {
   return std::hash<std::string_view>()(tensor.bytes().text());
 }
 size_t HashOf(const Type& type) { return type.rank(); }
-size_t HashOf(Dim dim) { return std::hash<double>()(dim.estimate()); }
+size_t HashOf(Dim dim) { return absl::HashOf(dim); }
 template <typename T>
 size_t HashOf(const T& value) {
   return std::hash<T>()(value);

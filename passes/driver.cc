@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
 #include "ir/build.h"
 #include "ir/ops/leaves.h"
@@ -170,10 +171,13 @@ class Driver {
       }
       return nullptr;
     }
-    // Stale entries simply fail the comparison.
-    Node*& known = seen_[absl::HashOf(&node.op(), node.operands(), node.attrs().Hash())];
-    if (known != nullptr && is_twin(known)) return known;
-    known = &node;
+    // Which hashes collide depends on addresses, so a node must never push another out of the
+    // table. One whose operands have changed simply fails the comparison.
+    auto& alike = seen_[absl::HashOf(&node.op(), node.operands(), node.attrs().Hash())];
+    const auto is_obsolete = [&](const Node* each) { return each == &node || each->is_erased(); };
+    alike.erase(std::remove_if(alike.begin(), alike.end(), is_obsolete), alike.end());
+    if (const auto* twin = std::ranges::find_if(alike, is_twin); twin != alike.end()) return *twin;
+    alike.push_back(&node);
     return nullptr;
   }
 
@@ -182,7 +186,7 @@ class Driver {
   const PassOptions& options_;
   const RulesByRoot& rules_;
   absl::flat_hash_set<Subgraph> finished_;
-  absl::flat_hash_map<size_t, Node*> seen_;
+  absl::flat_hash_map<size_t, absl::InlinedVector<Node*, 1>> seen_;
   List<Node*> stack_;
   List<char> queued_;
   int64_t rewrites_left_ = 0;

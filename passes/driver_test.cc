@@ -45,6 +45,17 @@ TEST(Driver, SkipsADisabledRule) {
   EXPECT_TRUE(model.graphs[0]->outputs()[0]->operand(0).DefinedBy(ops::kAdd));
 }
 
+TEST(Driver, MergesTwinsWhoseHashesCollide) {
+  // A constant's hash is that of its bytes, which are the same for both zeros.
+  const Model model = Parse(R"(graph g { input a: f32[1] input b: i32[1]
+    %0 = add(a, f32[1]{0}) %1 = add(b, i32[1]{0}) %2 = add(a, f32[1]{0}) %3 = add(b, i32[1]{0})
+    output w = %0 output x = %1 output y = %2 output z = %3 })");
+  ApplyRules(*model.graphs[0], {}, {});
+  const auto& outputs = model.graphs[0]->outputs();
+  EXPECT_TRUE(outputs[0]->operand(0) == outputs[2]->operand(0));
+  EXPECT_TRUE(outputs[1]->operand(0) == outputs[3]->operand(0));
+}
+
 TEST(Driver, TakesFewSweepsForChangesThatRunBackwards) {
   constexpr int64_t kDepth = 100;
   Graph graph("deep");

@@ -192,9 +192,12 @@ class Scheduler {
     if (const Value holder = SizeHolder(value)) return holder;
     const Node& node = value.node();
     if (!node.Is(ops::kDims) && !node.Is(ops::kConstant)) return value;
-    Value& known = leaves_[node.attrs().Hash()];
-    if (!known) known = value;
-    return known.node().Is(node.op()) && known.node().attrs() == node.attrs() ? known : value;
+    Values& alike = leaves_[node.attrs().Hash()];
+    for (const Value known : alike) {
+      if (known.node().Is(node.op()) && known.node().attrs() == node.attrs()) return known;
+    }
+    alike.push_back(value);
+    return value;
   }
 
   void Open(Value value) {
@@ -214,7 +217,7 @@ class Scheduler {
   const Platform& platform_;
   absl::flat_hash_set<Value> available_;
   absl::flat_hash_set<Value> variables_;
-  absl::flat_hash_map<size_t, Value> leaves_;
+  absl::flat_hash_map<size_t, Values> leaves_;
   absl::flat_hash_map<Dim, Value> sizes_;
   Cuts cuts_;
   ElementCounts counts_;
