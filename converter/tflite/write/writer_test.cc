@@ -1,4 +1,4 @@
-// What the writer makes of quantized types.
+// What the writer makes of quantized types and of constants.
 #include "converter/tflite/write/writer.h"
 
 #include "converter/support/memory_files.h"
@@ -51,6 +51,19 @@ TEST(Writer, CopiesAStoredConstantThatIsAnOutput) {
   EXPECT_THAT(file->buffers[graph.tensors[graph.operators[0]->inputs[0]]->buffer]->data,
               ElementsAre(3, 4));
   EXPECT_THAT(graph.tensors[graph.outputs[0]]->quantization->zero_point, ElementsAre(1));
+}
+
+TEST(Writer, SharesEqualConstantsWhoseHashesCollide) {
+  // A constant's hash is that of its bytes, which are the same for both zeros.
+  const auto file = WriteText(R"(graph g { input a: f32[1] input b: i32[1]
+    %0 = add(a, f32[1]{0}) %1 = add(b, i32[1]{0}) %2 = mul(a, f32[1]{0}) %3 = mul(b, i32[1]{0})
+    output w = %0 output x = %1 output y = %2 output z = %3 })");
+  const fb::SubGraphT& graph = *file->subgraphs[0];
+  ASSERT_EQ(graph.operators.size(), 4);
+  const auto constant_of = [&](size_t i) { return graph.operators[i]->inputs[1]; };
+  EXPECT_NE(constant_of(0), constant_of(1));
+  EXPECT_EQ(constant_of(0), constant_of(2));
+  EXPECT_EQ(constant_of(1), constant_of(3));
 }
 
 TEST(Writer, RefusesTypesThatItCannotEncode) {
