@@ -20,19 +20,6 @@ struct Normalization {
 
 bool IsByte(std::optional<DType> dtype) { return dtype == DType::kU8 || dtype == DType::kI8; }
 
-// The type that the options give a float input, by name or along with all others.
-std::optional<DType> WantedType(const Node& input, const ConvertOptions& options) {
-  const bool has_integers = DataPorts(input.graph().inputs()).Any([](const Node* each) {
-    return IsInteger(each->type().dtype);
-  });
-  std::optional<DType> wanted;
-  for (const InterfaceType& each : options.input_types) {
-    if (each.name == input.name()) return each.dtype;
-    if (each.name.empty() && !has_integers) wanted = each.dtype;
-  }
-  return wanted;
-}
-
 // What the source says that its input needs.
 std::optional<Normalization> StatedNormalization(const Metadata& metadata) {
   if (metadata.pixel_divisor) return Normalization{.deviation = {*metadata.pixel_divisor}};
@@ -106,6 +93,9 @@ class PixelTaker {
   Pixels Run() && {
     bool is_used = false;
     for (const auto& graph : model_.graphs) {
+      had_integer_inputs_ = DataPorts(graph->inputs()).Any([](const Node* input) {
+        return IsInteger(input->type().dtype);
+      });
       for (Node* input : ChosenInputs(*graph)) {
         is_used |= IsFloat(input->type().dtype);
         Change(*input);
@@ -118,6 +108,16 @@ class PixelTaker {
   }
 
  private:
+  // The type that the options give a float input, by name or along with all others.
+  std::optional<DType> WantedType(const Node& input) const {
+    std::optional<DType> wanted;
+    for (const InterfaceType& each : options_.input_types) {
+      if (each.name == input.name()) return each.dtype;
+      if (each.name.empty() && !had_integer_inputs_) wanted = each.dtype;
+    }
+    return wanted;
+  }
+
   List<Node*> ChosenInputs(const Graph& graph) const {
     List<Node*> inputs = DataPorts(graph.inputs());
     if (for_task_) return inputs;
@@ -125,12 +125,11 @@ class PixelTaker {
     if (!options_.camera.normalizes() && !has_images_) {
       // Where activations are rounded, the samples give such an input its scale.
       if (NeedsSamples(options_.quantize.mode)) return {};
-      return inputs.Filter(
-          [&](const Node* input) { return WantedType(*input, options_) == DType::kU8; });
+      return inputs.Filter([&](const Node* input) { return WantedType(*input) == DType::kU8; });
     }
     if (inputs.size() <= 1) return inputs;
     List<Node*> named =
-        inputs.Filter([&](const Node* input) { return WantedType(*input, options_).has_value(); });
+        inputs.Filter([&](const Node* input) { return WantedType(*input).has_value(); });
     Require(!named.empty(), Code::kOptionMismatch, "several inputs could take the pixels",
             Advice("name it, as in ", Setting{Option::kInputTypes, inputs[0]->name() + "=uint8"},
                    ", or with float32"));
@@ -147,11 +146,10 @@ class PixelTaker {
       return given;
     }
     // Samples alone must not change what an app has to feed.
-    const bool may_change = for_task_ || IsByte(WantedType(input, options_));
+    const bool may_change = for_task_ || IsByte(WantedType(input));
     const std::optional<Normalization> stated = StatedNormalization(model_.metadata);
     if (stated && (may_change || stated->is_identity())) return *stated;
-    Require(IsByte(WantedType(input, options_)), Code::kOptionMismatch, "input ",
-            Quote(input.name()),
+    Require(IsByte(WantedType(input)), Code::kOptionMismatch, "input ", Quote(input.name()),
             " is to get pixels of 0 to 255, and the model does not say how it scales them",
             Advice("give the numbers of its training, such as ImageNet's ",
                    Setting{Option::kMean, "123.675,116.28,103.53"}, " and ",
@@ -171,10 +169,10 @@ class PixelTaker {
 
   void Change(Node& input) {
     const bool is_float = IsFloat(input.type().dtype);
-    const DType dtype = is_float
-                            ? WantedType(input, options_)
-                                  .value_or(options_.quantize.io_type.value_or(input.type().dtype))
-                            : input.type().dtype;
+    const DType dtype =
+        is_float
+            ? WantedType(input).value_or(options_.quantize.io_type.value_or(input.type().dtype))
+            : input.type().dtype;
     if (for_task_) RequireFitForTask(input, dtype);
     const Normalization normalization = is_float ? NormalizationFor(input, dtype) : Normalization();
     pixels_.was_channels_first = for_task_ && ColourAxisOf(input.shape()) == 1;
@@ -203,6 +201,8 @@ class PixelTaker {
   const ConvertOptions& options_;
   bool for_task_;
   bool has_images_;
+  // Of the current graph as it came, since its inputs turn into integers one by one.
+  bool had_integer_inputs_ = false;
   Pixels pixels_;
 };
 

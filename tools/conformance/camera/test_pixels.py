@@ -29,6 +29,18 @@ def test_the_model_normalizes_raw_pixels(dtype, layout, tmp_path):
     )
 
 
+@pytest.mark.parametrize(("flags", "deviation"), [([], 1), (["--std=255"], 255)])
+def test_a_type_without_a_name_is_for_every_image(flags, deviation, tmp_path):
+    left, right = picture(0)[None], picture(1)[None]
+    net = Net()
+    first, second = net.input(*left.shape), net.input(*right.shape)
+    source = net.save(tmp_path, net.Sub(first, second))
+    model = convert(source, tmp_path, ["--input-type=uint8", *flags])
+    assert [each["dtype"] for each in model.interpreter().get_input_details()] == [np.uint8] * 2
+    (output,) = model.interface()[1]
+    model.check({first: left, second: right}, {output: (left.astype("f") - right) / deviation})
+
+
 @pytest.mark.parametrize(("padding", "shifts"), [(0, 0), (1, 1)])
 def test_the_normalization_folds_where_that_is_exact(padding, shifts, tmp_path):
     flags = ["--input-type=uint8", "--channels-last", *NORMALIZATION]
